@@ -1,0 +1,89 @@
+"""Running tasks. A task is a plain, idempotent function from files to files that returns a small summary."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_type_hints
+
+import msgspec
+
+from ngramdb.execution import queries
+from ngramdb.execution.progress import track
+from ngramdb.execution.queries import Allowance
+from ngramdb.execution.resources import Resources
+from ngramdb.storage.files import replacing
+
+T = TypeVar("T")
+
+
+class Runner:
+    """Runs tasks on this machine's threads. Leaving the `with` block waits for those under way."""
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self.workers = resources.workers
+        self.task_memory = resources.task_memory
+        self._executor: Executor = ThreadPoolExecutor(self.workers, "ngramdb")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor.shutdown(cancel_futures=True)
+
+    def map(
+        self,
+        label: str,
+        task: Callable[..., T],
+        arguments: Iterable[tuple[Any, ...]],
+        *,
+        checkpoints: Path | None = None,
+    ) -> list[T]:
+        """The result of `task` for each tuple of arguments, in order.
+
+        With `checkpoints`, results are saved there under the label, and a task that has one does not run again.
+        """
+        return list(self.stream(label, task, arguments, checkpoints=checkpoints, ahead=16))
+
+    def stream(
+        self,
+        label: str,
+        task: Callable[..., T],
+        arguments: Iterable[tuple[Any, ...]],
+        *,
+        checkpoints: Path | None = None,
+        ahead: int = 2,
+    ) -> Iterable[T]:
+        """As `map`, but holding at most `ahead` tasks' arguments and results for each worker."""
+        # Half of a task's memory is DuckDB's; the rest holds the arrays going in and out.
+        allowance = Allowance(self.task_memory // 2, 1, self.resources.temp_dir)
+
+        def results() -> Iterator[T]:
+            pending: deque[Future[T]] = deque()
+            for number, each in enumerate(arguments):
+                checkpoint = checkpoints and checkpoints / f"{label}-{number}.json"
+                pending.append(self._executor.submit(_run_task, task, each, allowance, checkpoint))
+                if len(pending) >= ahead * self.workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+        return track(results(), label, len(arguments) if isinstance(arguments, Sized) else None)
+
+    def alone(self) -> AbstractContextManager[None]:
+        """Let this thread's SQL use every core and the whole budget, while no task runs."""
+        resources = self.resources
+        return queries.allow(Allowance(resources.working_memory * 2 // 3, resources.workers, resources.temp_dir))
+
+
+def _run_task(task: Callable[..., T], arguments: tuple[Any, ...], allowance: Allowance, checkpoint: Path | None) -> T:
+    if checkpoint and checkpoint.exists():
+        return msgspec.json.decode(checkpoint.read_bytes(), type=get_type_hints(task)["return"])
+    with queries.allow(allowance):
+        result = task(*arguments)
+    if checkpoint:
+        with replacing(checkpoint) as draft:
+            draft.write_bytes(msgspec.json.encode(result))
+    return result

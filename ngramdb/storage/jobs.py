@@ -1,0 +1,58 @@
+"""A job is one step of a write, with its own folders. Running the same step again finds the same folders."""
+
+import shutil
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import xxhash
+
+from ngramdb.storage import parquet
+from ngramdb.storage.files import replacing
+from ngramdb.storage.manifest import File
+
+TABLES, WORK = "tables", "work"
+
+
+def fingerprint(*values: Any) -> str:
+    """A stable digest of settings and other digests."""
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(values, order="deterministic"))
+
+
+@dataclass(frozen=True)
+class Job:
+    """`folder` holds what will be published, `work` what a resumed job needs, and `scratch` what it can redo."""
+
+    root: Path
+    folder: str
+    work: Path
+    scratch: Path
+
+    @classmethod
+    def start(cls, root: Path, kind: str, key: str, scratch: Path) -> Self:
+        work = root / WORK / f"{kind}-{key}"
+        work.mkdir(parents=True, exist_ok=True)
+        record = work / "folder"
+        if not record.exists():
+            with replacing(record) as draft:
+                draft.write_text(uuid.uuid4().hex[:16])
+        job = cls(root, f"{TABLES}/{kind}-{record.read_text()}", work, scratch / work.name)
+        (root / job.folder).mkdir(parents=True, exist_ok=True)
+        job.scratch.mkdir(parents=True, exist_ok=True)
+        return job
+
+    def path(self, name: str) -> Path:
+        return self.root / self.folder / name
+
+    def file(self, name: str, rows: int) -> File:
+        return File(f"{self.folder}/{name}", rows)
+
+    def write_numbers(self, name: str, columns: Mapping[str, Any]) -> File:
+        with replacing(self.path(name)) as draft:
+            return self.file(name, parquet.write_numbers(draft, columns))
+
+    def clear_scratch(self) -> None:
+        shutil.rmtree(self.scratch)

@@ -1,0 +1,56 @@
+"""Reading and writing the database's Parquet files."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ngramdb.arrays import to_table
+from ngramdb.execution.queries import literal
+from ngramdb.storage.manifest import File
+
+# Look-ups skip whole row groups by their least and greatest ids.
+ROW_GROUP = 1 << 17
+INDEXED = ("h0", "h1", "h2", "w", "word_id", "part")
+
+
+def context_columns(length: int) -> list[str]:
+    """h1 .. hk, newest word first."""
+    return [f"h{i}" for i in range(1, length + 1)]
+
+
+def write_numbers(path: Path, columns: Mapping[str, Any]) -> int:
+    """Write a table of ids, counts or probabilities, with the encodings that cost least for each."""
+    table = to_table(columns)
+    table = table.cast(pa.schema(f.with_nullable(table[f.name].null_count > 0) for f in table.schema))
+    with pa.OSFile(str(path), "wb") as sink:
+        pq.write_table(
+            table,
+            sink,
+            row_group_size=ROW_GROUP,
+            use_dictionary=False,
+            compression="none",
+            column_encoding={f.name: "DELTA_BINARY_PACKED" for f in table.schema if pa.types.is_integer(f.type)},
+            write_statistics=[name for name in INDEXED if name in columns],
+            write_batch_size=ROW_GROUP,
+            store_schema=False,
+        )
+    return table.num_rows
+
+
+def read(path: Path, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
+    with pa.OSFile(str(path)) as source:
+        return pq.ParquetFile(source, **options).read(columns, use_threads=False)
+
+
+def scan(root: Path, files: Sequence[File], *, union_by_name: bool = False) -> str:
+    """A query that reads exactly these files. There must be at least one."""
+    paths = ", ".join(literal(glob.escape(str(root / file.path))) for file in files)
+    rows = max(1, sum(file.rows for file in files))
+    return (
+        f"from read_parquet([{paths}], hive_partitioning = false, explicit_cardinality = {rows}, "
+        f"union_by_name = {union_by_name})"
+    )
