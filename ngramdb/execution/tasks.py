@@ -87,3 +87,8 @@ def _run_task(task: Callable[..., T], arguments: tuple[Any, ...], allowance: All
         with replacing(checkpoint) as draft:
             draft.write_bytes(msgspec.json.encode(result))
     return result
+
+
+def start(resources: Resources) -> Runner:
+    """The runner that the resources ask for."""
+    return Runner(resources)

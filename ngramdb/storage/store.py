@@ -10,7 +10,7 @@ import msgspec
 
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.resources import Resources
-from ngramdb.execution.tasks import Runner
+from ngramdb.execution.tasks import start
 from ngramdb.storage import sweeping
 from ngramdb.storage.files import DRAFT_PREFIX, replacing, sync
 from ngramdb.storage.manifest import FORMAT, FORMAT_VERSION, Manifest
@@ -64,7 +64,7 @@ class Store:
             before = self.read()
             try:
                 with sweeping.scratch_folder(self.root, self.resources.temp_dir) as scratch:
-                    with Runner(dataclasses.replace(self.resources, temp_dir=scratch)) as runner:
+                    with start(dataclasses.replace(self.resources, temp_dir=scratch)) as runner:
                         transaction = Transaction(self.root, copy.deepcopy(before), runner, scratch)
                         yield transaction
                     self._commit(transaction, before)

@@ -1,0 +1,3 @@
+from ngramdb.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Python interface. `Database` is put together from one module for each family of commands."""

@@ -1,0 +1,7 @@
+"""Building."""
+
+from ngramdb.api.base import Base
+
+
+class Building(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Editing."""
+
+from ngramdb.api.base import Base
+
+
+class Editing(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Estimating."""
+
+from ngramdb.api.base import Base
+
+
+class Estimating(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Exploring."""
+
+from ngramdb.api.base import Base
+
+
+class Exploring(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Scoring."""
+
+from ngramdb.api.base import Base
+
+
+class Scoring(Base):
+    pass
