@@ -29,7 +29,7 @@ class TokenizerSettings(Struct, frozen=True):
 class Part(Struct, frozen=True):
     """A few megabytes of the corpus. Its files number documents and sentences from 0.
 
-    sentences: part, document, sentence, tokens.  documents: part, document, source_file, the input's columns.
+    sentences: _part, _document, sentence, tokens.  documents: _part, _document, source_file, the input's columns.
     words: word, count.  A part that `continues` starts within the last document of the part before it;
     that document is its number 0, and has no row in its `documents`.
     """
@@ -42,12 +42,22 @@ class Part(Struct, frozen=True):
     continues: bool = False
 
 
+class Member(Struct, frozen=True):
+    """One ingested file or frame. `fingerprint` covers its content and how it was read; only a file has a `path`."""
+
+    name: str
+    path: str | None
+    fingerprint: str
+    documents: int = 0
+
+
 class Input(Struct, frozen=True):
-    """One ingested file or frame. `fingerprint` covers its content and how it was read."""
+    """One member and its parts, or several small members that share one part. `fingerprint` covers them all."""
 
     name: str
     fingerprint: str
     parts: list[Part]
+    members: list[Member] = []
 
 
 class Vocabulary(Struct, frozen=True):

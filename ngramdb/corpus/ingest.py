@@ -1,0 +1,176 @@
+"""Adding inputs to a database's corpus."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from ngramdb.corpus import holdings
+from ngramdb.corpus.parts import Written, write_part
+from ngramdb.errors import NgramdbError, warn
+from ngramdb.execution.resources import MIB
+from ngramdb.execution.tasks import Runner
+from ngramdb.reading import Chunk, ReadOptions, Source, resolve
+from ngramdb.reading.files import FileSource
+from ngramdb.storage.jobs import fingerprint
+from ngramdb.storage.manifest import Member, TokenizerSettings
+from ngramdb.storage.transaction import Transaction
+from ngramdb.tokenizing import Tokenizer, adopt
+
+PART_BYTES = 4 * MIB
+FILES_A_TASK = 2000
+
+
+@dataclass
+class Batch:
+    """What becomes one part: a chunk of one source, or several whole sources. `sources` has their positions."""
+
+    sources: list[int]
+    chunks: list[Chunk]
+    is_text: bool
+    size: int
+
+
+def ingest(
+    tx: Transaction,
+    inputs: Any,
+    options: ReadOptions,
+    *,
+    tokenizer: str | None,
+    lowercase: bool | None,
+    sentences: str | None,
+    overwrite: bool,
+    replace_all: bool = False,
+) -> None:
+    """Append the inputs that are not held yet. A tokenizer option that is None is the database's, or the default.
+
+    `overwrite` replaces a file whose content has changed. `replace_all` makes the corpus exactly these inputs.
+    """
+    settings = _settle_tokenizer(tx, tokenizer, lowercase, sentences, replace_all)
+    sources = resolve(inputs, options, settings, tx.scratch)
+    prints = _fingerprints(sources, tx.runner)
+    offered = [Member(each.name, each.path, digest) for each, digest in zip(sources, prints, strict=True)]
+    new = holdings.reconcile(tx, offered, overwrite, replace_all)
+    written = _append(tx, [sources[i] for i in new], [offered[i] for i in new], Tokenizer(settings, tx.root))
+    is_all_new = len(new) == len(sources)
+    if not any(part.word_count for part in ([each.part for each in written] if is_all_new else tx.manifest.parts)):
+        others = f" or the {len(sources) - 1} other inputs" if len(sources) > 1 else ""
+        raise NgramdbError(f"the corpus is empty: there are no words in {sources[0].name}{others}")
+    _report(written)
+
+
+def _settle_tokenizer(
+    tx: Transaction, name: str | None, lowercase: bool | None, sentences: str | None, replace_all: bool
+) -> TokenizerSettings:
+    held = tx.manifest.tokenizer
+    old = held or TokenizerSettings()
+    wanted = TokenizerSettings(
+        old.name if name is None else name,
+        old.lowercase if lowercase is None else lowercase,
+        old.sentences if sentences is None else sentences,
+    )
+    if held and wanted == replace(held, file=None):
+        return held
+    if tx.manifest.inputs and not replace_all:
+        raise NgramdbError(
+            f"{tx.root} was tokenized with --tokenizer {old.name} --sentences {old.sentences} and "
+            f"{'with' if old.lowercase else 'without'} --lowercase, and all of its text must be: "
+            "leave these options out, or use a new database"
+        )
+    tx.manifest.inputs = []
+    tx.manifest.tokenizer = adopt(wanted.name, wanted.lowercase, wanted.sentences, tx.job("tokenizer", wanted))
+    return tx.manifest.tokenizer
+
+
+def _fingerprints(sources: list[Source], runner: Runner) -> list[str]:
+    files = [source for source in sources if isinstance(source, FileSource)]
+    step = min(FILES_A_TASK, len(files) // runner.workers + 1)
+    groups = [(files[start : start + step],) for start in range(0, len(files), step)]
+    of_files = itertools.chain.from_iterable(runner.map("fingerprint", _fingerprint_all, groups))
+    return [next(of_files) if isinstance(source, FileSource) else source.fingerprint() for source in sources]
+
+
+def _fingerprint_all(sources: list[Source]) -> list[str]:
+    return [source.fingerprint() for source in sources]
+
+
+def _append(tx: Transaction, sources: list[Source], members: list[Member], tokenizer: Tokenizer) -> list[Written]:
+    if not sources:
+        return []
+    runner, settings = tx.runner, tokenizer.settings
+    expansion = tokenizer.memory_per_byte
+    # A power of two, so that a little more or less free memory does not keep a job from resuming.
+    size = min(PART_BYTES, 1 << (runner.task_memory // expansion).bit_length() - 1)
+    first = max((part.number + 1 for part in tx.manifest.parts), default=0)
+    model = settings.file and fingerprint((tx.root / settings.file.path).read_bytes())
+    job = tx.job("corpus", members, settings, model, size, first)
+    owners: list[list[int]] = []
+
+    def tasks() -> Iterator[tuple[Any, ...]]:
+        for number, batch in enumerate(_batches(sources, _cut(sources, size, runner), size), first):
+            if batch.size > 2 * size:
+                runner.resources.require(batch.size * expansion, f"the longest document of {batch.chunks[0].name}")
+            owners.append(batch.sources)
+            yield job, number, batch.chunks, batch.is_text, tokenizer
+
+    written = list(runner.stream("ingest", write_part, tasks(), checkpoints=job.work))
+    for positions, run in itertools.groupby(zip(owners, written, strict=True), lambda pair: pair[0]):
+        results = [each for _, each in run]
+        counts = map(sum, zip(*(each.documents for each in results), strict=True))
+        counted = [replace(members[i], documents=count) for i, count in zip(positions, counts, strict=True)]
+        tx.manifest.inputs.append(holdings.gather(counted, [each.part for each in results]))
+    return written
+
+
+def _cut(sources: list[Source], size: int, runner: Runner) -> Iterator[Iterable[Chunk]]:
+    """Each source's chunks. On a cluster the workers cut the files, so that no text passes through the client."""
+    if runner.resources.scheduler is None or not all(isinstance(source, FileSource) for source in sources):
+        return (source.chunks(size, loose=True) for source in sources)
+    step = min(FILES_A_TASK, len(sources) // (8 * runner.workers) + 1)
+    groups = ((sources[start : start + step], size) for start in range(0, len(sources), step))
+    return itertools.chain.from_iterable(runner.stream("cut", _cut_all, groups))
+
+
+def _cut_all(sources: list[Source], size: int) -> list[list[Chunk]]:
+    return [[chunk.spooled() for chunk in source.chunks(size, loose=True)] for source in sources]
+
+
+def _batches(sources: list[Source], cuts: Iterator[Iterable[Chunk]], size: int) -> Iterator[Batch]:
+    """A batch for each chunk, except that sources of one small chunk share a batch."""
+    shared: Batch | None = None
+    for position, (source, cut) in enumerate(zip(sources, cuts, strict=True)):
+        chunks = iter(cut)
+        opening = list(itertools.islice(chunks, 2))
+        first = opening[0]
+        if shared and (
+            len(opening) > 1
+            or shared.size + first.size > size
+            or len(shared.chunks) == FILES_A_TASK
+            or (shared.is_text, shared.chunks[0].text_column) != (source.is_text, first.text_column)
+        ):
+            yield shared
+            shared = None
+        if len(opening) > 1:
+            for chunk in itertools.chain(opening, chunks):
+                yield Batch([position], [chunk], source.is_text, chunk.size)
+        else:
+            shared = shared or Batch([], [], source.is_text, 0)
+            shared.sources.append(position)
+            shared.chunks.append(first)
+            shared.size += first.size
+    if shared:
+        yield shared
+
+
+def _report(written: list[Written]) -> None:
+    if stray := sum(each.stray_markers for each in written):
+        warn(f"{stray:,} <s> or </s> stood within a sentence and became <unk>")
+    for old, new in {old: new for each in written for old, new in each.renamed.items()}.items():
+        warn(f"the input's column {old!r} is kept as {new!r}, since documents has another of that name")
+    if any(each.is_unsegmented for each in written):
+        warn(
+            "the text looks like Chinese or Japanese with no spaces between words, so whole clauses count as words: "
+            "use --tokenizer jieba or --tokenizer chars"
+        )

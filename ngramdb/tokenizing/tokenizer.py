@@ -1,0 +1,103 @@
+"""A database's tokenizer, for columns of text and for single short texts."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.arrays import to_arrow, to_numpy
+from ngramdb.errors import NgramdbError
+from ngramdb.markers import BOS, EOS
+from ngramdb.storage.manifest import TokenizerSettings
+from ngramdb.tokenizing import strings
+from ngramdb.tokenizing.boundaries import BOUNDARIES
+from ngramdb.tokenizing.rules import RULES
+from ngramdb.tokenizing.sentences import Sentences, unpad
+
+# Distinct words, indices into them, and the offsets of each sentence among the indices.
+Encoded = tuple[pa.Array, np.ndarray, np.ndarray]
+_KENLM_WORD = re.compile(r"[^\0\t\r\n ]+")
+
+
+class Tokenizer:
+    """`root` is the folder that the path of the tokenizer's model file starts from."""
+
+    def __init__(self, settings: TokenizerSettings, root: Path) -> None:
+        self.settings = settings
+        self.root = root
+
+    @property
+    def memory_per_byte(self) -> int:
+        """About the most memory that reading and tokenizing take, for each byte of text."""
+        return 20 if self.settings.name in ("whitespace", "kenlm") and self.settings.sentences != "auto" else 48
+
+    def tokenize(self, text: pa.Array | pa.ChunkedArray) -> Sentences:
+        """The sentences of a column of documents. A list of tokens is one sentence, and is used as given."""
+        if isinstance(text, pa.ChunkedArray):
+            text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+        rows = np.arange(len(text))
+        if text.null_count:
+            rows, text = rows[to_numpy(text.is_valid())], text.drop_null()
+        if pa.types.is_nested(text.type):
+            return Sentences.of(*_as_given(text), rows)
+        if not pa.types.is_large_string(text.type):
+            text = text.cast(pa.string())
+        sentences, offsets = BOUNDARIES[self.settings.sentences](text)
+        encode = self._by_rule if self.settings.name in RULES else self._by_library
+        return Sentences.of(*encode(sentences), np.repeat(rows, np.diff(offsets)))
+
+    def words(self, text: str, keep_markers: bool = False) -> list[str]:
+        """One short text as one sentence. `keep_markers` leaves a leading <s> and a trailing </s> in place."""
+        words = self.split(text)
+        return unpad(words, keep_markers) if BOS in words or EOS in words else words
+
+    def split(self, text: str) -> list[str]:
+        """The tokens of one short text, with every marker left where it stands."""
+        name = self.settings.name
+        if self.settings.lowercase:
+            text = text.lower() if text.isascii() else strings.lower(strings.from_list([text]))[0].as_py()
+        if name == "kenlm":
+            return _KENLM_WORD.findall(text)
+        text = unicodedata.normalize("NFC", text)
+        if name == "whitespace":
+            return text.split()
+        if name in RULES:
+            return RULES[name](strings.from_list([text]))[0].to_pylist()
+        from ngramdb.tokenizing import libraries
+
+        return libraries.load(self.settings, self.root).split(text)
+
+    def _by_rule(self, sentences: pa.Array) -> Encoded:
+        # Cutting at plain spaces copies nothing. The real rule then runs on the distinct pieces only.
+        pieces, offsets = strings.cut_after(sentences, b" \n")
+        pieces = pieces.dictionary_encode()
+        distinct = strings.lower(pieces.dictionary) if self.settings.lowercase else pieces.dictionary
+        found, found_offsets = RULES[self.settings.name](distinct)
+        found = found.dictionary_encode()
+        numbers, words = to_numpy(pieces.indices), to_numpy(found.indices)
+        counts = np.diff(found_offsets)
+        if len(words) == len(counts) and counts.all():
+            return found.dictionary, words.take(numbers), offsets
+        lists = pa.LargeListArray.from_arrays(to_arrow(found_offsets), found.indices)
+        tokens, piece_offsets = strings.flatten(pc.take(lists, pieces.indices, boundscheck=False))
+        return found.dictionary, to_numpy(tokens), piece_offsets[offsets]
+
+    def _by_library(self, sentences: pa.Array) -> Encoded:
+        from ngramdb.tokenizing import libraries
+
+        sentences = pc.utf8_trim_whitespace(sentences)
+        sentences = strings.compose(strings.lower(sentences) if self.settings.lowercase else sentences)
+        return libraries.load(self.settings, self.root).encode(sentences)
+
+
+def _as_given(lists: pa.Array) -> Encoded:
+    tokens, offsets = lists.flatten(), strings.offsets_of(to_numpy(pc.list_value_length(lists)))
+    if pa.types.is_dictionary(tokens.type):
+        tokens = tokens.dictionary_decode()
+    if tokens.null_count:
+        raise NgramdbError("a list of tokens holds a NULL: remove it, or put <unk> in its place")
+    encoded = (tokens if pa.types.is_integer(tokens.type) else tokens.cast(pa.string())).dictionary_encode()
+    return encoded.dictionary.cast(pa.string()), to_numpy(encoded.indices), offsets
