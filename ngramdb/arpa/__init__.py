@@ -1,0 +1,1 @@
+"""Reading and writing ARPA, the text format that other toolkits exchange models in."""

@@ -1,0 +1,116 @@
+"""What kernels are made of: loads, prefetches, and the readers of the three kinds of column.
+
+Numba recompiles a cached kernel only when its own file changes. After an edit here, delete the *.nbi files.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from ngramdb.packing.layout import ADDRESS, SIDE, WIDTH
+
+# Child offsets are stored in blocks of 2**BLOCK_BITS.
+BLOCK_BITS = 6
+BLOCK = 1 << BLOCK_BITS
+
+# Kernels declare their inputs read-only, so that one compiled version serves Arrow's arrays and NumPy's.
+Table = types.Array(types.int64, 3, "C")
+Bytes, Ids, Nodes, Logs = (
+    types.Array(item, 1, "C", readonly=True) for item in (types.uint8, types.int32, types.int64, types.float64)
+)
+
+
+def kernel(*arguments: Any) -> Any:
+    """Compile a function for these argument types, or for those of its calls, and keep it on disk."""
+    return numba.njit([arguments] if arguments else None, nogil=True, cache=True, error_model="numpy")
+
+
+def inline(function: Any) -> Any:
+    """Compile a function into the kernels that call it."""
+    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+def _loader(item: Any) -> Any:
+    @intrinsic
+    def load(_: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            return builder.load(builder.inttoptr(arguments[0], context.get_value_type(item).as_pointer()), align=1)
+
+        return item(types.int64), generate
+
+    return load
+
+
+load, load_byte, load_single, load_double = map(_loader, (types.int64, types.uint8, types.float32, types.float64))
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        # For reading, into every level of the data cache.
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.void(types.int64), generate
+
+
+@intrinsic
+def _atomic_or(_: Any, address: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        builder.atomic_rmw("or", builder.inttoptr(arguments[0], ir.IntType(8).as_pointer()), arguments[1], "monotonic")
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.uint8), generate
+
+
+prefetch: Any = _prefetch
+atomic_or: Any = _atomic_or
+
+
+@inline
+def column(table: np.ndarray, n: int, name: int) -> tuple[int, int, int]:
+    return table[n, name, ADDRESS], table[n, name, WIDTH], table[n, name, SIDE]
+
+
+@inline
+def field(address: int, width: int, index: int) -> int:
+    """A whole number of at most 56 bits."""
+    bit = index * width
+    return (load(address + (bit >> 3)) >> (bit & 7)) & ((1 << width) - 1)
+
+
+@inline
+def value(address: int, width: int, palette: int, index: int) -> float:
+    """A log10 value: a float, or a code into a palette."""
+    if palette:
+        return load_double(palette + 8 * field(address, width, index))
+    return load_double(address + 8 * index) if width == 64 else np.float64(load_single(address + 4 * index))
+
+
+@inline
+def block_entry(blocks: int, node: int) -> int:
+    """Where the index says of a node's block: its base, then its start in words, which the next block's start ends."""
+    return blocks + 16 * (node >> BLOCK_BITS)
+
+
+@inline
+def first_child(address: int, blocks: int, node: int) -> int:
+    """Where a node's children begin in the next level. They end where the next node's begin."""
+    entry = block_entry(blocks, node)
+    start = load(entry + 8)
+    return node + load(entry) + field(address + 8 * start, load(entry + 24) - start, node & (BLOCK - 1))
+
+
+@inline
+def scramble(number: int) -> int:
+    """Spread each bit over all 64. Files depend on these values: a change needs a new layout version."""
+    number = (number ^ ((number >> 32) & 0xFFFFFFFF)) * 0x3C79AC492BA7B653
+    number = (number ^ ((number >> 32) & 0xFFFFFFFF)) * 0x1C69B3F74AC4AE35
+    return number ^ ((number >> 32) & 0xFFFFFFFF)

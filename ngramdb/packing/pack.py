@@ -1,0 +1,59 @@
+"""`pack`: a model as one file that holds all that scoring needs."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from ngramdb.errors import NgramdbError
+from ngramdb.execution.tasks import Runner
+from ngramdb.packing import layout
+from ngramdb.storage.files import replacing, sync
+from ngramdb.storage.jobs import fingerprint
+from ngramdb.storage.manifest import Manifest, ModelEntry
+
+MIN_BITS, MAX_BITS = 2, 25
+MIN_ERROR_RATE, MAX_ERROR_RATE = 1e-9, 0.5
+
+
+def pack(
+    root: Path,
+    manifest: Manifest,
+    entry: ModelEntry,
+    path: Path,
+    runner: Runner,
+    *,
+    bits: int | None = None,
+    bloom: bool = False,
+    error_rate: float = 0.01,
+    overwrite: bool = False,
+) -> None:
+    """Write a trie of 32-bit or quantized values, or a Bloom filter of the model's counts."""
+    path = Path(path)
+    if bloom and bits is not None:
+        raise NgramdbError("give --bits or --bloom, not both: a Bloom filter holds counts, not probabilities")
+    if bits is not None and not MIN_BITS <= bits <= MAX_BITS:
+        raise NgramdbError(f"--bits must be from {MIN_BITS} to {MAX_BITS}, not {bits}")
+    if not MIN_ERROR_RATE <= error_rate <= MAX_ERROR_RATE:
+        raise NgramdbError(f"--error-rate must be from {MIN_ERROR_RATE} to {MAX_ERROR_RATE}, not {error_rate}")
+    if path.is_dir():
+        raise NgramdbError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise NgramdbError(f"cannot write {path}: there is no folder {path.parent}")
+    recipe = fingerprint(entry.id, bits, error_rate if bloom else None)
+    if path.exists():
+        with suppress(NgramdbError):
+            if layout.read(path)[0].recipe == recipe:
+                return
+        if not overwrite:
+            raise NgramdbError(f"{path} exists and holds something else: give --overwrite to replace it")
+    with replacing(path) as draft:
+        if bloom:
+            from ngramdb.packing.bloom_building import write_bloom
+
+            write_bloom(root, manifest, entry, draft, runner, recipe, error_rate)
+        else:
+            from ngramdb.packing.writing import write_trie
+
+            write_trie(root, entry, draft, runner, recipe, precision=np.float32, bits=bits)
+        sync(draft)
