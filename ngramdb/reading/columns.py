@@ -67,6 +67,8 @@ def as_text(values: Iterable[object]) -> pa.Array:
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
     if kind == pa.string() and pa.types.is_nested(column.type):
         return as_text(column.to_pylist())
+    if column.null_count == len(column):
+        return pa.nulls(len(column), kind)
     return column.cast(kind, safe=not pa.types.is_floating(kind))
 
 

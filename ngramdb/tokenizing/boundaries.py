@@ -9,6 +9,12 @@ import pyarrow as pa
 from ngramdb.tokenizing import strings
 from ngramdb.tokenizing.rules import Split
 
+LONG_SENTENCE = 300
+_OPENING = re.compile(r"""[(\[{“‘«‹„（「『《〈【〔`]|(?<!\S)["']+|["']+(?=\w)""")
+_BLANK_LINE = re.compile(r"\n\s*\n")
+# A line can be wrapped in the middle of a Chinese word.
+_CHINESE_WRAP = re.compile(r"\n(?<=[\u4e00-\u9fff]\n)(?=[\u4e00-\u9fff])")
+
 
 def line(text: pa.Array) -> Split:
     return strings.cut_after(text, b"\n")
@@ -19,16 +25,29 @@ def document(text: pa.Array) -> Split:
 
 
 def auto(text: pa.Array) -> Split:
-    """Sentence ends in prose. A blank line ends a sentence; a single line break is only a space."""
-    import sentencex
+    """Sentence ends in prose. A blank line ends a sentence; a single line break does not."""
+    from sentencex import segment
 
     found: list[str] = []
     offsets = [0]
     for prose in text.to_pylist():
-        for paragraph in re.split(r"\n\s*\n", prose):
-            found += sentencex.segment("en", " ".join(paragraph.splitlines()))
+        for paragraph in _unwrap(prose) if "\n" in prose else [prose]:
+            for sentence in segment("en", paragraph):
+                if len(sentence) <= LONG_SENTENCE:
+                    found.append(sentence)
+                    continue
+                # sentencex never cuts within quotes or brackets, so one that is left open swallows what follows.
+                start = 0
+                for masked in segment("en", _OPENING.sub("_", sentence))[:-1]:
+                    found.append(sentence[start : start + len(masked)])
+                    start += len(masked)
+                found.append(sentence[start:])
         offsets.append(len(found))
     return strings.from_list(found), np.array(offsets)
+
+
+def _unwrap(prose: str) -> list[str]:
+    return [" ".join(paragraph.splitlines()) for paragraph in _BLANK_LINE.split(_CHINESE_WRAP.sub("", prose))]
 
 
 BOUNDARIES: dict[str, Callable[[pa.Array], Split]] = {"line": line, "document": document, "auto": auto}

@@ -9,20 +9,45 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import to_numpy
+from ngramdb.arrays import to_arrow, to_numpy
 from ngramdb.markers import MARKERS
 from ngramdb.tokenizing import strings
 
 Split = tuple[pa.Array, np.ndarray]
+# Distinct words, indices into them, and the offsets of each sentence among the indices.
+Encoded = tuple[pa.Array, np.ndarray, np.ndarray]
 
-_LETTER = r"(?:[^\PL\p{Han}]|[\pM\pN_\x{ad}\x{200c}\x{200d}])"
-_SYMBOL = r".[\pM\x{1f3fb}-\x{1f3ff}]*"
-# A marker on its own; a word or number, with inner apostrophes; or one ideograph, punctuation mark or emoji.
-WORD = rf"^(?:<unk>|</?s>)$|(?:\pN(?:[.,]\pN)+|{_LETTER})+(?:['’]{_LETTER}+)*|{_SYMBOL}(?:\x{{200d}}{_SYMBOL})*"
+# sql/tokenizing/words.sql explains each line.
+WORD = (
+    r"^(?:<unk>|</?s>)$"
+    r"|(?:\pN(?:[.,]\pN)*|[^\PL\p{Han}]|[\pM_\x{ad}\x{200c}\x{200d}])+"
+    r"(?:['’](?:[^\PL\p{Han}]|[\pM\pN])+)*"
+    r"|.[\pM\x{1f3fb}-\x{1f3ff}]*(?:\x{200d}.[\pM\x{1f3fb}-\x{1f3ff}]*)*"
+)
+
+
+def encode(rule: Callable[[pa.Array], Split], sentences: pa.Array, lowercase: bool = False) -> Encoded:
+    """Cut at plain spaces, which copies nothing, and then apply the rule to the distinct pieces."""
+    pieces, offsets = strings.cut_after(sentences, b" \n")
+    pieces = pieces.dictionary_encode()
+    found, found_offsets = rule(strings.lower(pieces.dictionary) if lowercase else pieces.dictionary)
+    found = found.dictionary_encode()
+    numbers, counts = to_numpy(pieces.indices), np.diff(found_offsets)
+    if counts.max(initial=0) > 1:
+        lists = pa.LargeListArray.from_arrays(to_arrow(found_offsets), found.indices)
+        flat, piece_offsets = strings.flatten(pc.take(lists, pieces.indices, boundscheck=False))
+        return found.dictionary, to_numpy(flat), piece_offsets[offsets]
+    word_of = np.full(len(counts), -1, np.int32)
+    word_of[counts > 0] = to_numpy(found.indices)
+    tokens = word_of.take(numbers)
+    if counts.all():
+        return found.dictionary, tokens, offsets
+    is_blank = tokens < 0
+    return found.dictionary, tokens[~is_blank], offsets - np.searchsorted(np.flatnonzero(is_blank), offsets)
 
 
 def whitespace(text: pa.Array) -> Split:
-    words, offsets = _between_spaces(text)
+    words, offsets = between_spaces(text)
     return strings.compose(words), offsets
 
 
@@ -34,7 +59,7 @@ def kenlm(text: pa.Array) -> Split:
 
 def words(text: pa.Array) -> Split:
     runs, offsets = whitespace(text)
-    found, inner = _between_spaces(pc.replace_substring_regex(runs, WORD, r"\0 "))
+    found, inner = between_spaces(pc.replace_substring_regex(runs, WORD, r"\0 "))
     return found, inner[offsets]
 
 
@@ -49,7 +74,7 @@ def chars(text: pa.Array) -> Split:
     return strings.pack(data, starts), np.searchsorted(starts, bounds)[offsets]
 
 
-def _between_spaces(text: pa.Array) -> Split:
+def between_spaces(text: pa.Array) -> Split:
     return strings.drop_empty(*strings.flatten(pc.utf8_split_whitespace(pc.ascii_rtrim(text, " \n"))))
 
 

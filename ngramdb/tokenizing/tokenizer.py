@@ -8,17 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import to_arrow, to_numpy
+from ngramdb.arrays import to_numpy
 from ngramdb.errors import NgramdbError
 from ngramdb.markers import BOS, EOS
 from ngramdb.storage.manifest import TokenizerSettings
-from ngramdb.tokenizing import strings
+from ngramdb.tokenizing import rules, strings
 from ngramdb.tokenizing.boundaries import BOUNDARIES
-from ngramdb.tokenizing.rules import RULES
+from ngramdb.tokenizing.rules import RULES, Encoded
 from ngramdb.tokenizing.sentences import Sentences, unpad
 
-# Distinct words, indices into them, and the offsets of each sentence among the indices.
-Encoded = tuple[pa.Array, np.ndarray, np.ndarray]
 _KENLM_WORD = re.compile(r"[^\0\t\r\n ]+")
 
 
@@ -71,19 +69,7 @@ class Tokenizer:
         return libraries.load(self.settings, self.root).split(text)
 
     def _by_rule(self, sentences: pa.Array) -> Encoded:
-        # Cutting at plain spaces copies nothing. The real rule then runs on the distinct pieces only.
-        pieces, offsets = strings.cut_after(sentences, b" \n")
-        pieces = pieces.dictionary_encode()
-        distinct = strings.lower(pieces.dictionary) if self.settings.lowercase else pieces.dictionary
-        found, found_offsets = RULES[self.settings.name](distinct)
-        found = found.dictionary_encode()
-        numbers, words = to_numpy(pieces.indices), to_numpy(found.indices)
-        counts = np.diff(found_offsets)
-        if len(words) == len(counts) and counts.all():
-            return found.dictionary, words.take(numbers), offsets
-        lists = pa.LargeListArray.from_arrays(to_arrow(found_offsets), found.indices)
-        tokens, piece_offsets = strings.flatten(pc.take(lists, pieces.indices, boundscheck=False))
-        return found.dictionary, to_numpy(tokens), piece_offsets[offsets]
+        return rules.encode(RULES[self.settings.name], sentences, self.settings.lowercase)
 
     def _by_library(self, sentences: pa.Array) -> Encoded:
         from ngramdb.tokenizing import libraries
