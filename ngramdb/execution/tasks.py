@@ -79,13 +79,17 @@ class Runner:
 
 
 def _run_task(task: Callable[..., T], arguments: tuple[Any, ...], allowance: Allowance, checkpoint: Path | None) -> T:
-    if checkpoint and checkpoint.exists():
-        return msgspec.json.decode(checkpoint.read_bytes(), type=get_type_hints(task)["return"])
     with queries.allow(allowance):
-        result = task(*arguments)
-    if checkpoint:
-        with replacing(checkpoint) as draft:
-            draft.write_bytes(msgspec.json.encode(result))
+        return once(checkpoint, task, *arguments) if checkpoint else task(*arguments)
+
+
+def once(checkpoint: Path, step: Callable[..., T], *arguments: Any) -> T:
+    """The result of a step, which is saved, so that a resumed job does not run the step again."""
+    if checkpoint.exists():
+        return msgspec.json.decode(checkpoint.read_bytes(), type=get_type_hints(step)["return"])
+    result = step(*arguments)
+    with replacing(checkpoint) as draft:
+        draft.write_bytes(msgspec.json.encode(result))
     return result
 
 

@@ -54,5 +54,10 @@ class Job:
         with replacing(self.path(name)) as draft:
             return self.file(name, parquet.write_numbers(draft, columns))
 
+    def write_work(self, name: str, columns: Mapping[str, Any]) -> File:
+        """As `write_numbers`, for a table that only the job's later tasks read."""
+        with replacing(self.work / name) as draft:
+            return File(f"{WORK}/{self.work.name}/{name}", parquet.write_numbers(draft, columns))
+
     def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch)

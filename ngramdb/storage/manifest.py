@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import xxhash
 from msgspec import Struct, field
 
 FORMAT = "ngramdb"
@@ -89,10 +90,13 @@ class Shard(Struct, frozen=True):
 
 
 class CountSet(Struct, frozen=True):
-    """The counts of the corpus or a part of it. `source` is the fingerprint of what was counted."""
+    """The counts of the corpus or a part of it. `source` is the corpus's fingerprint; imported counts have none.
+
+    Sets with one `id` hold the same n-grams, as far as their orders go. `groups` gives the columns behind each h0.
+    """
 
     id: str
-    source: str
+    source: str | None
     order: int
     settings: dict[str, Any]
     vocabulary: Vocabulary
@@ -151,3 +155,12 @@ class Manifest(Struct):
     @property
     def parts(self) -> list[Part]:
         return [part for each in self.inputs for part in each.parts]
+
+    @property
+    def source(self) -> str:
+        """A fingerprint of the corpus as it stands."""
+        return xxhash.xxh3_128_hexdigest("\n".join(part.sentences.path for part in self.parts).encode())
+
+    def is_stale(self, derived: CountSet | ModelEntry) -> bool:
+        """Whether the corpus has changed since these counts or this model were made from it."""
+        return derived.source is not None and derived.source != self.source

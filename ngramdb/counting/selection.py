@@ -1,0 +1,66 @@
+"""Which documents are counted, and in which groups."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ngramdb import catalog
+from ngramdb.arrays import to_numpy
+from ngramdb.errors import NgramdbError
+from ngramdb.execution import queries
+from ngramdb.execution.queries import identifier
+from ngramdb.storage.files import replacing
+from ngramdb.storage.jobs import Job
+from ngramdb.storage.manifest import File
+from ngramdb.storage.transaction import Transaction
+
+
+def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | None) -> tuple[Path | None, File | None]:
+    """A file with each document's group or -1, and the table of groups. Either is None where it is not needed."""
+    if where is None and not by:
+        return None, None
+    path = job.scratch / "documents.npy"
+    documents = sum(part.documents.rows for part in tx.manifest.parts)
+    chosen = np.lib.format.open_memmap(path, "w+", np.int32, (documents,))
+    chosen[:] = -1
+    with _over_documents(tx, "counting/document_groups", where, by) as rows:
+        for batch in rows.to_arrow_reader():
+            chosen[to_numpy(batch["doc_id"])] = to_numpy(batch["_group"])
+    chosen.flush()
+    if not by:
+        return path, None
+    table = groups(tx, by)
+    with replacing(job.path("groups.parquet")) as draft, draft.open("wb") as sink:
+        pq.write_table(table, sink)
+    return path, job.file("groups.parquet", table.num_rows)
+
+
+def groups(tx: Transaction, by: Sequence[str], where: str | None = None) -> pa.Table:
+    """`_group` and the columns, for each combination of their values."""
+    with _over_documents(tx, "counting/groups", where, by) as rows:
+        return rows.to_arrow_table()
+
+
+@contextmanager
+def _over_documents(
+    tx: Transaction, query: str, where: str | None, by: Sequence[str] | None
+) -> Iterator[duckdb.DuckDBPyRelation]:
+    documents = f"({catalog.documents_query(tx.root, tx.manifest)}) as documents"
+    with queries.connection() as con:
+        columns = con.sql(f"from {documents}").columns
+    for name in by or ():
+        if name.lower() not in map(str.lower, columns):
+            raise NgramdbError(f"the documents have no column {name!r}: they have {', '.join(columns)}")
+    key = f"struct_pack({', '.join(map(identifier, by))})" if by else "0"
+    keyed = f"select doc_id, {key} as group_key from {documents} where ({where or 'true'}\n)"
+    try:
+        with tx.runner.alone(), queries.query(query, keyed_documents=keyed) as rows:
+            yield rows
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        cause = str(error).partition("\n\nLINE")[0]
+        raise NgramdbError(f"cannot select documents ({', '.join(columns)}) where {where}: {cause}") from None
