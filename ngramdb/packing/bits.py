@@ -31,7 +31,8 @@ def kernel(*arguments: Any) -> Any:
 
 def inline(function: Any) -> Any:
     """Compile a function into the kernels that call it."""
-    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(error_model="numpy", forceinline=True, **options)(function)
 
 
 def _loader(item: Any) -> Any:
@@ -70,6 +71,16 @@ def _atomic_or(_: Any, address: Any, mask: Any) -> Any:
     return types.void(types.int64, types.uint8), generate
 
 
+@intrinsic
+def _store(_: Any, address: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        builder.store(arguments[1], builder.inttoptr(arguments[0], ir.IntType(64).as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64), generate
+
+
+store: Any = _store
 prefetch: Any = _prefetch
 atomic_or: Any = _atomic_or
 

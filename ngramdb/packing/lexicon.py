@@ -12,7 +12,7 @@ BATCH = 64
 @inline
 def home_slot(address: int, length: int, slot_count: int) -> int:
     """Where the search for a word begins. The number of slots is a power of two."""
-    digest = length
+    digest = np.int64(length)
     for i in range(length):
         digest = (digest ^ np.int64(load_byte(address + i))) * 0x100000001B3
     return scramble(digest) & (slot_count - 1)

@@ -77,7 +77,8 @@ class PackedModel(ABC):
         tokens, offsets = np.ascontiguousarray(tokens, np.int32), np.ascontiguousarray(offsets, np.int64)
         if (np.diff(offsets, prepend=0, append=len(tokens)) < 0).any():
             raise ValueError("the offsets of sentences must rise from 0 to at most the number of tokens")
-        return self._score_stream(*add_markers(tokens, offsets), 1)
+        words, history = add_markers(tokens, offsets)
+        return self._score_stream(words, history, 1)
 
     def score_ngrams(self, ids: np.ndarray) -> Scores:
         """log10 probability and matched order for the last word of each row, given the ones before it."""

@@ -8,6 +8,7 @@ import numpy as np
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.tasks import Runner
 from ngramdb.packing import layout
+from ngramdb.packing.output import destination, in_the_way
 from ngramdb.storage.files import replacing, sync
 from ngramdb.storage.jobs import fingerprint
 from ngramdb.storage.manifest import Manifest, ModelEntry
@@ -29,24 +30,20 @@ def pack(
     overwrite: bool = False,
 ) -> None:
     """Write a trie of 32-bit or quantized values, or a Bloom filter of the model's counts."""
-    path = Path(path)
+    path = destination(path)
     if bloom and bits is not None:
         raise NgramdbError("give --bits or --bloom, not both: a Bloom filter holds counts, not probabilities")
     if bits is not None and not MIN_BITS <= bits <= MAX_BITS:
         raise NgramdbError(f"--bits must be from {MIN_BITS} to {MAX_BITS}, not {bits}")
     if not MIN_ERROR_RATE <= error_rate <= MAX_ERROR_RATE:
         raise NgramdbError(f"--error-rate must be from {MIN_ERROR_RATE} to {MAX_ERROR_RATE}, not {error_rate}")
-    if path.is_dir():
-        raise NgramdbError(f"cannot write {path}: it is a folder")
-    if not path.parent.is_dir():
-        raise NgramdbError(f"cannot write {path}: there is no folder {path.parent}")
     recipe = fingerprint(entry.id, bits, error_rate if bloom else None)
     if path.exists():
         with suppress(NgramdbError):
             if layout.read(path)[0].recipe == recipe:
                 return
         if not overwrite:
-            raise NgramdbError(f"{path} exists and holds something else: give --overwrite to replace it")
+            raise in_the_way(path)
     with replacing(path) as draft:
         if bloom:
             from ngramdb.packing.bloom_building import write_bloom

@@ -22,7 +22,7 @@ from ngramdb.packing.layout import CHILDREN, COUNT, PROBS, WORDS
 BATCH = 256
 
 
-def find(table: np.ndarray, words: Sequence[np.ndarray]) -> np.ndarray:
+def find(table: np.ndarray, words: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     """The node of each n-gram, or -1. `words` has a column for each position, oldest first."""
     nodes = words[0].astype(np.int64)
     if len(nodes) and not 0 <= nodes.min() <= nodes.max() < table[1, PROBS, COUNT]:
