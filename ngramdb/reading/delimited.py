@@ -79,8 +79,8 @@ class Dialect:
                 pa.BufferReader(data or b"\n"),
                 csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=self.names),
                 csv.ParseOptions(
-                    self.separator,
-                    '"' if self.is_quoted else False,
+                    delimiter=self.separator,
+                    quote_char='"' if self.is_quoted else False,
                     newlines_in_values=True,
                     invalid_row_handler=on_invalid,
                 ),

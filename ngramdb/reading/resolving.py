@@ -126,7 +126,7 @@ def _spool(name: str, stream: IO[bytes], scratch: Path) -> Found:
 
 
 def _is_input(value: object) -> bool:
-    return isinstance(value, os.PathLike | Paths) or frames.is_frame(value)
+    return isinstance(value, os.PathLike) or frames.is_frame(value)
 
 
 def _holds_inputs(items: list[Any] | tuple[Any, ...]) -> bool:

@@ -71,9 +71,14 @@ class _Ends:
             return line_end(fetch, start, least)
         if self._patience is None:
             return self._document_end(fetch, start, least)
-        stop = search(fetch, PARAGRAPH_END, least, self._patience)
-        self.was_within_document = stop is None or self._unit == "file"
-        return stop or search(fetch, SENTENCE_END, least, self._patience) or line_end(fetch, start, least)
+        stop = (
+            search(fetch, PARAGRAPH_END, least, self._patience)
+            or search(fetch, SENTENCE_END, least, self._patience)
+            or line_end(fetch, start, least)
+        )
+        last_line = fetch(max(start, stop - 1000), stop).splitlines()[-1:]
+        self.was_within_document = self._unit == "file" or any(line.strip(b" \t") for line in last_line)
+        return stop
 
     def _document_end(self, fetch: Fetch, start: int, least: int) -> int:
         if self._unit == "paragraph":
