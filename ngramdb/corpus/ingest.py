@@ -18,6 +18,7 @@ from ngramdb.storage.jobs import fingerprint
 from ngramdb.storage.manifest import Member, TokenizerSettings
 from ngramdb.storage.transaction import Transaction
 from ngramdb.tokenizing import Tokenizer, adopt
+from ngramdb.tokenizing.settings import has_changed
 
 PART_BYTES = 4 * MIB
 FILES_A_TASK = 2000
@@ -71,9 +72,12 @@ def _settle_tokenizer(
         old.lowercase if lowercase is None else lowercase,
         old.sentences if sentences is None else sentences,
     )
-    if held and wanted == replace(held, file=None):
+    is_same = wanted == replace(old, file=None)
+    if held and is_same and (name is None or not has_changed(held, tx.root)):
         return held
     if tx.manifest.inputs and not replace_all:
+        if is_same:
+            raise NgramdbError(f"the file of {name} has changed: leave --tokenizer out to use the copy in {tx.root}")
         raise NgramdbError(
             f"{tx.root} was tokenized with --tokenizer {old.name} --sentences {old.sentences} and "
             f"{'with' if old.lowercase else 'without'} --lowercase, and all of its text must be: "

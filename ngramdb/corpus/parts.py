@@ -51,9 +51,8 @@ def write_part(job: Job, number: int, chunks: Sequence[Chunk], is_text: bool, to
     }
     renamed: dict[str, str] = {}
     if any(each.table.num_columns > 1 for each in read):
-        others = [each.columns for each in read]
-        schema = unify(table.schema for table in others)
-        columns = pa.concat_tables(conform(table, schema) for table in others).filter(to_arrow(is_document))
+        columns = _stack([each.columns for each in read])
+        columns = columns if is_document.all() else columns.filter(to_arrow(is_document))
         renamed = _rename(columns.column_names)
         documents |= {renamed.get(name, name): columns[name] for name in columns.column_names}
     part = _write(job, number, sentences, numbers[sentences.documents], to_table(documents), chunks[0].continues)
@@ -97,6 +96,17 @@ def _tokenize(texts: list[pa.Array], name: str, tokenizer: Tokenizer) -> Sentenc
         return tokenizer.tokenize(pa.chunked_array(texts))
     except NgramdbError as error:
         raise NgramdbError(f"{name}{' or an input after it' if len(texts) > 1 else ''}: {error}") from None
+
+
+def _stack(tables: list[pa.Table]) -> pa.Table:
+    """The rows of all tables. One file's `Year` is another's `year`, as it is in SQL."""
+    spellings: dict[str, str] = {}
+    for number, table in enumerate(tables):
+        names = [spellings.setdefault(name.lower(), name) for name in table.column_names]
+        if names != table.column_names and len(set(names)) == len(names):
+            tables[number] = table.rename_columns(names)
+    schema = unify(table.schema for table in tables)
+    return pa.concat_tables(conform(table, schema) for table in tables)
 
 
 def _rename(columns: list[str]) -> dict[str, str]:

@@ -39,6 +39,10 @@ def _read(text: TextFile, start: int, schema: pa.Schema, column: str, data: byte
     table = _parse(text, start, data, schema)
     table = conform(table, unify([schema, table.schema]))
     text_column(text.file.name, table.schema, column)
+    for number, field in enumerate(table.schema):
+        # Parquet cannot hold an object with no keys.
+        if "struct<>" in str(field.type):
+            table = table.set_column(number, field.name, as_text(table[number].to_pylist()))
     return table
 
 

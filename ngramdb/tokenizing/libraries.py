@@ -58,7 +58,12 @@ class Subwords(Library):
         """All ids, and each sentence's offsets among them."""
 
     @abstractmethod
-    def name(self, ids: list[int]) -> list[str]: ...
+    def names(self) -> list[str]:
+        """The token of each id."""
+
+    @cached_property
+    def _vocabulary(self) -> pa.Array:
+        return strings.from_list(self.names())
 
     def encode(self, sentences: pa.Array) -> Encoded:
         ids, offsets = self.ids(sentences)
@@ -68,7 +73,7 @@ class Subwords(Library):
             odd = np.append(odd, np.searchsorted(offsets, np.flatnonzero(ids == self.unknown), "right"))
         odd = np.unique(odd) - 1
         extra: list[str] = []
-        first_extra = int(ids.max(initial=0)) + 1
+        first_extra = len(self._vocabulary)
         if len(odd):
             # These few sentences are cut again one at a time, and their tokens get ids past the library's.
             again = list(map(self.split, sentences.take(to_arrow(odd)).to_pylist()))
@@ -80,10 +85,12 @@ class Subwords(Library):
             lists = pa.LargeListArray.from_arrays(to_arrow(offsets), to_arrow(ids))
             flat, offsets = strings.flatten(lists.take(to_arrow(order)))
             ids = to_numpy(flat)
-        used = np.flatnonzero(np.bincount(ids))
-        words = strings.from_list(self.name(used[used < first_extra].tolist()) + extra).dictionary_encode()
-        numbers = np.zeros(first_extra + len(extra), np.int32)
-        numbers[used] = to_numpy(words.indices)
+        is_used = np.zeros(first_extra + len(extra), bool)
+        is_used[ids] = True
+        names = pa.concat_arrays([self._vocabulary, strings.from_list(extra)])
+        words = names.filter(to_arrow(is_used)).dictionary_encode()
+        numbers = np.zeros(len(is_used), np.int32)
+        numbers[is_used] = to_numpy(words.indices)
         return words.dictionary, numbers.take(ids), offsets
 
 
@@ -103,8 +110,9 @@ class HuggingFace(Subwords):
     def cut(self, text: str) -> list[str]:
         return self._model.tokenize(text, add_special_tokens=False)
 
-    def name(self, ids: list[int]) -> list[str]:
-        return self._model.decode_tokens(ids)
+    def names(self) -> list[str]:
+        ids = range(max(self._model.get_vocab().values()) + 1)
+        return [self._model.id_to_token(each) or "" for each in ids]
 
     def ids(self, sentences: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         if self._can_join and len(sentences):
@@ -144,8 +152,8 @@ class SentencePiece(Subwords):
     def cut(self, text: str) -> list[str]:
         return self._model.encode_as_pieces(text)
 
-    def name(self, ids: list[int]) -> list[str]:
-        return self._model.id_to_piece(ids) if ids else []
+    def names(self) -> list[str]:
+        return self._model.id_to_piece(list(range(self._model.get_piece_size())))
 
     def ids(self, sentences: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         lists = self._model.encode_as_numpy(sentences.to_pylist(), num_threads=1) if len(sentences) else []
@@ -162,18 +170,3 @@ def load(settings: TokenizerSettings, root: Path) -> Library:
         return (HuggingFace if settings.name.startswith("hf:") else SentencePiece)(root / settings.file.path)
     except (OSError, RuntimeError, ValueError) as error:
         raise NgramdbError(f"cannot load the tokenizer {settings.name}: {error}") from None
-
-
-def fetch(kind: str, origin: str) -> bytes:
-    """A model file. Hugging Face's is a tokenizer.json, a folder that holds one, or the name of a model on the Hub."""
-    path = Path(origin).expanduser()
-    if kind == "hf" and path.is_dir():
-        path /= "tokenizer.json"
-    try:
-        if kind == "hf" and not path.exists() and path.suffix != ".json":
-            return import_extra("tokenizers", "subwords").Tokenizer.from_pretrained(origin).to_str().encode()
-        return path.read_bytes()
-    except NgramdbError:
-        raise
-    except Exception as error:  # The Hub's client raises many kinds.
-        raise NgramdbError(f"cannot get the tokenizer {kind}:{origin}: {error}") from None

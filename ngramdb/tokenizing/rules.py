@@ -19,11 +19,12 @@ Encoded = tuple[pa.Array, np.ndarray, np.ndarray]
 
 # sql/tokenizing/words.sql explains each line.
 WORD = (
-    r"^(?:<unk>|</?s>)$"
-    r"|(?:\pN(?:[.,]\pN)*|[^\PL\p{Han}]|[\pM_\x{ad}\x{200c}\x{200d}])+"
-    r"(?:['’](?:[^\PL\p{Han}]|[\pM\pN])+)*"
-    r"|.[\pM\x{1f3fb}-\x{1f3ff}]*(?:\x{200d}.[\pM\x{1f3fb}-\x{1f3ff}]*)*"
+    "^(?:<unk>|</?s>)$"
+    "|(?:{digit}(?:[.,]{digit})*|{letter}|{mark}|[_\xad\u200c\u200d])+"
+    "(?:['’](?:{letter}|{mark}|{digit})+)*"
+    "|.(?:{mark}|[\U0001f3fb-\U0001f3ff])*(?:\u200d.(?:{mark}|[\U0001f3fb-\U0001f3ff])*)*"
 )
+CLASSES = {"letter": r"[^\PL\p{Han}]", "digit": r"\pN", "mark": r"\pM"}
 
 
 def encode(rule: Callable[[pa.Array], Split], sentences: pa.Array, lowercase: bool = False) -> Encoded:
@@ -59,7 +60,7 @@ def kenlm(text: pa.Array) -> Split:
 
 def words(text: pa.Array) -> Split:
     runs, offsets = whitespace(text)
-    found, inner = between_spaces(pc.replace_substring_regex(runs, WORD, r"\0 "))
+    found, inner = between_spaces(pc.replace_substring_regex(runs, WORD.format(**CLASSES), r"\0 "))
     return found, inner[offsets]
 
 

@@ -68,7 +68,8 @@ def compose(text: pa.Array) -> pa.Array:
     """Text in Unicode's normal form C."""
     data, offsets = unpack(text)
     # Normalizing is slow, and changes nothing below U+0300 or among the ideographs U+4000 to U+9FFF.
-    positions = np.flatnonzero((data >= 0xCC) & (data - np.uint8(0xE4) > 5))
+    positions = np.flatnonzero(data >= 0xCC)
+    positions = positions[data[positions] - np.uint8(0xE4) > 5]
     if len(positions) == 0:
         return text
     may_change = np.zeros(len(text), bool)

@@ -1,6 +1,5 @@
 """A database's tokenizer, for columns of text and for single short texts."""
 
-import re
 import unicodedata
 from pathlib import Path
 
@@ -16,8 +15,7 @@ from ngramdb.tokenizing import rules, strings
 from ngramdb.tokenizing.boundaries import BOUNDARIES
 from ngramdb.tokenizing.rules import RULES, Encoded
 from ngramdb.tokenizing.sentences import Sentences, unpad
-
-_KENLM_WORD = re.compile(r"[^\0\t\r\n ]+")
+from ngramdb.tokenizing.short import SHORT_RULES
 
 
 class Tokenizer:
@@ -57,16 +55,11 @@ class Tokenizer:
         name = self.settings.name
         if self.settings.lowercase:
             text = text.lower() if text.isascii() else strings.lower(strings.from_list([text]))[0].as_py()
-        if name == "kenlm":
-            return _KENLM_WORD.findall(text)
-        text = unicodedata.normalize("NFC", text)
-        if name == "whitespace":
-            return text.split()
-        if name in RULES:
-            return RULES[name](strings.from_list([text]))[0].to_pylist()
+        if name in SHORT_RULES:
+            return SHORT_RULES[name](text)
         from ngramdb.tokenizing import libraries
 
-        return libraries.load(self.settings, self.root).split(text)
+        return libraries.load(self.settings, self.root).split(unicodedata.normalize("NFC", text))
 
     def _by_rule(self, sentences: pa.Array) -> Encoded:
         return rules.encode(RULES[self.settings.name], sentences, self.settings.lowercase)

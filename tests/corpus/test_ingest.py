@@ -165,3 +165,20 @@ def test_warnings(corpus, recwarn):
         corpus.ingest(["我们今天去公园散步。"])
     with pytest.warns(NgramdbWarning, match="^2 <s> or </s>"):
         corpus.ingest(["use <s> for </s> strikeout"])
+
+
+def test_small_files_whose_columns_differ(corpus, save):
+    inputs = [save("a.jsonl", '{"text": "a", "year": 1, "meta": {}}'), save("b.csv", "text,Year\nb,old\n")]
+    assert [(row["year"], row["meta"]) for row in corpus.ingest(inputs).documents()] == [("1", "{}"), ("old", None)]
+
+
+def test_a_changed_tokenizer_file_is_noticed(corpus, save):
+    def model(word):
+        words = {"type": "WordLevel", "vocab": {"?": 0, word: 1}, "unk_token": "?"}
+        return f"hf:{save('t.json', json.dumps({'version': '1.0', 'added_tokens': [], 'model': words}))}"
+
+    corpus.ingest(["a"], tokenizer=model("a")).ingest(["b"], tokenizer=model("a"))
+    with pytest.raises(NgramdbError, match="has changed"):
+        corpus.ingest(["b"], tokenizer=model("b"))
+    assert corpus.texts() == ["a", "?"]
+    assert corpus.ingest(["b"], tokenizer=model("b"), replace_all=True).texts() == ["b"]
