@@ -1,0 +1,52 @@
+"""Some inputs, opened for one pass of scoring."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ngramdb.execution.resources import Resources
+from ngramdb.execution.tasks import Runner, start
+from ngramdb.reading import ReadOptions, Source, resolve
+from ngramdb.scoring.choosing import Scorers
+from ngramdb.scoring.scorer import Scorer
+
+MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 1 << 18, 4 << 20
+# What scoring adds to the tokenizer's memory, for each byte of text whose tokens are single bytes.
+MEMORY_PER_BYTE = 40
+# Files other than plain text are mostly compressed.
+COMPRESSION = 3
+
+
+@dataclass(frozen=True)
+class Batch:
+    sources: list[Source]
+    runner: Runner
+    scratch: Path
+    chunk_bytes: int
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return self.runner.resources.scheduler is not None
+
+    def choose(self, scorers: Scorers, sources: Sequence[Source] | None = None) -> Scorer:
+        """The scorer that suits the size of these sources, or of all."""
+        sources = self.sources if sources is None else sources
+        size = sum(
+            each.size * (1 if each.path is None or each.path.endswith(".txt") else COMPRESSION) for each in sources
+        )
+        return scorers.choose(size, len(sources), portable=self.is_on_cluster)
+
+
+@contextmanager
+def opened(inputs: Any, options: ReadOptions, scorers: Scorers, resources: Resources) -> Iterator[Batch]:
+    """The inputs as sources, which the model's tokenizer will read."""
+    # A cluster's workers cannot see this machine's own folder for temporary files.
+    parent = resources.temp_dir or (None if resources.scheduler is None else scorers.folder)
+    with tempfile.TemporaryDirectory(prefix=".ngramdb-scoring-", dir=parent) as scratch, start(resources) as runner:
+        sources = resolve(inputs, options, scorers.tokenizer.settings, Path(scratch))
+        share = sum(source.size for source in sources) // (4 * runner.workers)
+        fitting = runner.task_memory // (scorers.tokenizer.memory_per_byte + MEMORY_PER_BYTE)
+        yield Batch(sources, runner, Path(scratch), min(max(share, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES, fitting))

@@ -1,0 +1,222 @@
+"""Writing annotated documents to one Parquet file, or to a folder with a file for each input.
+
+A file appears whole or not at all, and its metadata holds a stamp of all that determines it. That is how a repeated
+job knows what is done.
+"""
+
+import os
+import posixpath
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from ngramdb.errors import NgramdbError
+from ngramdb.reading import Source
+from ngramdb.reading.locations import Location, explained, locate
+from ngramdb.scoring.annotating import Annotator, Piece, Rows, annotate, pieces
+from ngramdb.scoring.batch import Batch
+from ngramdb.scoring.tally import Tally
+from ngramdb.storage.files import DRAFT_PREFIX, sync
+from ngramdb.storage.jobs import fingerprint
+
+STAMP = b"ngramdb.scores"
+SUFFIX = ".parquet"
+COMPRESSIONS = (".gz", ".zst", ".bz2")
+ROW_GROUP_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Output:
+    location: Location
+    sources: list[Source]
+    stamp: str
+
+    @property
+    def size(self) -> int:
+        return sum(source.size for source in self.sources)
+
+
+def write(
+    batch: Batch,
+    address: str | os.PathLike[str],
+    recipe: str,
+    annotator_for: Callable[[Sequence[Source]], Annotator],
+    overwrite: bool,
+) -> Tally:
+    """Write the files that are not there yet. `recipe` is the fingerprint of the model and the settings."""
+    outputs = _pending(batch, _plan(batch.sources, address), recipe, overwrite)
+    if not outputs:
+        return Tally()
+    annotator = annotator_for([source for output in outputs for source in output.sources])
+    # A small file is one task from end to end. A large one is shared among the workers, chunk by chunk.
+    share = sum(output.size for output in outputs) // (2 * batch.runner.workers)
+    small = [(annotator, each, batch.scratch, batch.chunk_bytes) for each in outputs if each.size < share]
+    tallies = batch.runner.map("score", _write_alone, small)
+    tallies += [_write_shared(annotator, each, batch) for each in outputs if each.size >= share]
+    _remove_drafts([output.location for output in outputs])
+    return sum(tallies, Tally())
+
+
+def _plan(sources: list[Source], address: str | os.PathLike[str]) -> dict[Location, list[Source]]:
+    """Which file takes which sources."""
+    location = locate(address)
+    if os.fspath(address).endswith(("/", os.sep)) or _kind(location) == fs.FileType.Directory:
+        # The folder may lie within the inputs' own, where a repeated job finds what it wrote.
+        plan = _plan_folder([each for each in sources if not _is_output_in(location, each)] or sources, location)
+    elif location.path.lower().endswith(SUFFIX):
+        plan = {location: [each for each in sources if not _is_output_in(location, each)] or sources}
+    else:
+        raise NgramdbError(f"the output {location} must end with {SUFFIX}, or with / if it is a folder")
+    inputs = {_real(source.path) for taken in plan.values() for source in taken if source.path}
+    if clash := next((each for each in plan if _real(str(each)) in inputs), None):
+        raise NgramdbError(f"the output {clash} is also an input: write somewhere else")
+    return plan
+
+
+def _plan_folder(sources: list[Source], folder: Location) -> dict[Location, list[Source]]:
+    paths = [source.path for source in sources if source.path]
+    if len(paths) < len(sources):
+        raise NgramdbError(f"a folder takes one file for each input file: write a frame or a stream to a {SUFFIX} file")
+    # Subfolders are kept, from the one that holds all inputs. A name never leads out of the folder.
+    paths = [posixpath.normpath(f"/{path.lstrip('/')}") for path in paths]
+    common = posixpath.commonpath(map(posixpath.dirname, paths))
+    names = [posixpath.relpath(path, common) for path in paths]
+    stems = [_stem(name) for name in names]
+    uses = Counter(stems)
+    plan: dict[Location, list[Source]] = {}
+    for source, name, stem in zip(sources, names, stems, strict=True):
+        if plan.setdefault(folder / ((stem if uses[stem] == 1 else name) + SUFFIX), [source])[0] is not source:
+            raise NgramdbError(f"{source.name} would share its output file with another input: is it given twice?")
+    return plan
+
+
+def _stem(name: str) -> str:
+    stem, suffix = posixpath.splitext(name)
+    return posixpath.splitext(stem)[0] if suffix.lower() in COMPRESSIONS else stem
+
+
+def _is_output_in(place: Location, source: Source) -> bool:
+    is_within = source.path is not None and f"{_real(source.path)}/".startswith(f"{_real(str(place))}/")
+    return is_within and bool(_stamp_of(locate(str(source.path))))
+
+
+def _real(address: str) -> str:
+    return address if "://" in address else os.path.realpath(address)
+
+
+def _pending(batch: Batch, plan: dict[Location, list[Source]], recipe: str, overwrite: bool) -> list[Output]:
+    outputs = []
+    # A frame cannot be sent to a worker.
+    files = [(source,) for sources in plan.values() for source in sources if source.path]
+    digests = iter(batch.runner.map("fingerprint", _fingerprint, files))
+    for location, sources in plan.items():
+        names = [source.name.encode(errors="replace") for source in sources] if len(sources) > 1 else []
+        stamp = fingerprint(recipe, names, [next(digests) if each.path else each.fingerprint() for each in sources])
+        held = _stamp_of(location)
+        if held not in (None, stamp) and not overwrite:
+            origin = "other inputs, another model or other settings" if held else "something else"
+            raise NgramdbError(f"{location} already exists, and was made from {origin}: replace it with --overwrite")
+        if held != stamp:
+            outputs.append(Output(location, sources, stamp))
+    return outputs
+
+
+def _fingerprint(source: Source) -> str:
+    return source.fingerprint()
+
+
+def _kind(location: Location) -> fs.FileType:
+    with explained(location, "write"):
+        return location.filesystem.get_file_info(location.path).type
+
+
+def _stamp_of(location: Location) -> str | None:
+    """None if there is no such file, and the empty string if it is not one of ours."""
+    if _kind(location) == fs.FileType.NotFound:
+        return None
+    with explained(location), location.open() as file, suppress(pa.ArrowInvalid):
+        return (pq.read_metadata(file).metadata or {}).get(STAMP, b"").decode()
+    return ""
+
+
+def _write_alone(annotator: Annotator, output: Output, scratch: Path, chunk_bytes: int) -> Tally:
+    chunks = output.sources[0].chunks(chunk_bytes)
+    return _write_file(
+        (annotate(annotator, chunk, scratch) for chunk in chunks), output.location, output.stamp, scratch
+    )
+
+
+def _write_shared(annotator: Annotator, output: Output, batch: Batch) -> Tally:
+    target = output.location, output.stamp, batch.scratch
+    if len(output.sources) == 1 and not batch.is_on_cluster:
+        return _write_file(pieces(annotator, batch, output.sources), *target)
+    spooled = list(pieces(annotator, batch, output.sources, spool=True))
+    return batch.runner.map("write", _write_file, [(spooled, *target)])[0]
+
+
+def _write_file(pieces: Iterable[Piece], location: Location, stamp: str, scratch: Path) -> Tally:
+    rows = Rows(pieces)
+    groups = _row_groups(rows)
+    group = next(groups)
+    with (
+        _publishing(location, scratch) as draft,
+        pa.OSFile(os.fsencode(draft), "wb") as sink,
+        pq.ParquetWriter(sink, group.schema) as writer,
+    ):
+        writer.add_key_value_metadata({STAMP: stamp})
+        writer.write_table(group)
+        for group in groups:
+            writer.write_table(group)
+    return rows.tally
+
+
+def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    held: list[pa.Table] = []
+    size = 0
+    for table in tables:
+        held.append(table)
+        size += table.nbytes
+        if size >= ROW_GROUP_BYTES:
+            yield pa.concat_tables(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_tables(held)
+
+
+@contextmanager
+def _publishing(location: Location, scratch: Path) -> Iterator[Path]:
+    """A local path to write to. Its name keeps it out of `*.parquet`, should a kill leave it behind."""
+    folder = scratch if location.is_remote else Path(location.path).parent
+    draft = folder / f"{_draft_name(location)}-{uuid.uuid4().hex[:12]}"
+    with explained(location, "write"):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            if location.is_remote:
+                filesystems = {"source_filesystem": fs.LocalFileSystem(), "destination_filesystem": location.filesystem}
+                fs.copy_files(str(draft), location.path, **filesystems)
+            else:
+                sync(draft)
+                draft.replace(location.path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _draft_name(location: Location) -> str:
+    return DRAFT_PREFIX + fingerprint(os.fsencode(posixpath.basename(location.path)))[:12]
+
+
+def _remove_drafts(written: list[Location]) -> None:
+    """Clear away what killed attempts at these files left."""
+    ours = {(Path(each.path).parent, _draft_name(each)) for each in written if not each.is_remote}
+    for folder in {folder for folder, _ in ours}:
+        for draft in folder.glob(f"{DRAFT_PREFIX}*"):
+            if (folder, draft.name.rpartition("-")[0]) in ours:
+                draft.unlink(missing_ok=True)
