@@ -1,63 +1,91 @@
 """Estimating a model from a count set."""
 
-from itertools import groupby
+from dataclasses import dataclass
+from typing import Any
 
 from ngramdb.counting.vocabulary import require_memory
-from ngramdb.errors import NgramdbError, warn
-from ngramdb.estimating.shard import Estimated, Estimator, estimate_shard
-from ngramdb.execution import queries
-from ngramdb.storage import parquet
-from ngramdb.storage.jobs import fingerprint
-from ngramdb.storage.manifest import CountSet, ModelEntry, Parameter, Shard, TokenizerSettings
+from ngramdb.errors import warn
+from ngramdb.estimating.methods import INTERPOLATE, Method
+from ngramdb.estimating.parameters import ALL_ORDERS, Chosen, choose
+from ngramdb.estimating.shard import Estimator, estimate_shard
+from ngramdb.estimating.stages import map_shards
+from ngramdb.storage.jobs import Job, fingerprint
+from ngramdb.storage.manifest import CountSet, ModelEntry, TokenizerSettings, Vocabulary
 from ngramdb.storage.transaction import Transaction
 
 
-def estimate(tx: Transaction, counts: CountSet, method: str, name: str, order: int, overwrite: bool) -> None:
-    if method != "modified-kneser-ney":
-        raise NgramdbError(f"there is no method {method!r}")
-    model_id = fingerprint(counts.id, method, order)
-    if not tx.needs_model(name, model_id, overwrite):
-        return
+@dataclass(frozen=True)
+class Request:
+    """All that determines a model. `given` holds the method's options, checked."""
+
+    counts: CountSet
+    method: Method
+    order: int
+    given: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return fingerprint(self.counts.id, self.method.name, self.order, self.given)
+
+
+def add_model(tx: Transaction, request: Request, name: str, overwrite: bool) -> None:
+    if tx.needs_model(name, request.id, overwrite):
+        tx.manifest.models[name] = entry = estimate(tx, request)
+        warn_of_fallbacks(name, entry)
+
+
+def warn_of_fallbacks(name: str, entry: ModelEntry) -> None:
+    if entry.fallbacks:
+        warn(f"{name} fell back on defaults. " + ". ".join(each[0].upper() + each[1:] for each in entry.fallbacks))
+
+
+def estimate(tx: Transaction, request: Request) -> ModelEntry:
+    counts = request.counts
     require_memory(tx.runner, counts.vocabulary)
-    counts_of_counts = parquet.read(tx.root / counts.counts_of_counts.path)
-    freq_of_freq = queries.run("estimating/adjusted_freq_of_freq", {"order": order}, counts_of_counts=counts_of_counts)
-    rows = queries.run("estimating/parameters/modified_kneser_ney", freq_of_freq=freq_of_freq).to_pylist()
-    fallbacks = [f"order {row['n']}: {why}" for row in rows if (why := row.pop("fallback"))]
-    parameters = {row.pop("n"): row for row in rows}
-    for fallback in fallbacks:
-        warn(f"{method}, {fallback}")
-    formulas = ("estimating/methods/modified_kneser_ney", "estimating/recipes/interpolate")
-    estimator = Estimator(
-        tx.job("model", model_id, counts.counts_of_counts), order, counts.vocabulary, formulas, parameters
-    )
-    shards = _estimate_shards(tx, estimator, counts.shards)
-    tx.manifest.models[name] = ModelEntry(
+    job = tx.job("model", request.id, counts.counts_of_counts)
+    chosen = choose(tx, counts, request.method, request.order, request.given)
+    settings = {"given": request.given} | ({"where": counts.settings["where"]} if "where" in counts.settings else {})
+    return fill_tables(tx, job, request, chosen, counts.vocabulary, request.id, settings)
+
+
+def fill_tables(
+    tx: Transaction,
+    job: Job,
+    request: Request,
+    chosen: Chosen,
+    vocabulary: Vocabulary,
+    model_id: str,
+    settings: dict[str, Any],
+) -> ModelEntry:
+    """Apply the formulas to every shard, pruning if `settings` has `thresholds`."""
+    counts, method, order = request.counts, request.method, request.order
+    thresholds = settings.get("thresholds")
+    formulas = chosen.formulas + _recipe(method, bool(thresholds))
+    estimator = Estimator(job, order, vocabulary, formulas, chosen, method.full_only, thresholds)
+    shards = map_shards(tx.runner, "estimating", estimate_shard, estimator, counts.shards, order, job.work)
+    return ModelEntry(
         id=model_id,
-        method=method,
+        method=method.name,
         order=order,
-        vocabulary=counts.vocabulary,
+        vocabulary=vocabulary,
         tokenizer=tx.manifest.tokenizer or TokenizerSettings(),
         probabilities={n: [s.probabilities[n] for s in shards if n in s.probabilities] for n in range(1, order + 1)},
         backoffs={k: [s.backoffs[k] for s in shards if k in s.backoffs] for k in range(1, order)},
-        parameters=[Parameter(n, key, value) for n, row in parameters.items() for key, value in row.items()],
-        fallbacks=fallbacks,
+        miss=1.0 if method.recipe else chosen.values[ALL_ORDERS]["alpha"],
+        normalized=method.recipe is not None,
+        parameters=chosen.listed(),
+        fallbacks=chosen.fallbacks,
+        settings=settings,
         source=counts.source,
         counts=counts.id,
     )
 
 
-def _estimate_shards(tx: Transaction, estimator: Estimator, shards: list[Shard]) -> list[Estimated]:
-    """The heads go first, shortest context first, since the shards below them need their probabilities."""
-
-    def stage(number: int) -> int:
-        return len(shards[number].prefix) if shards[number].is_head else estimator.order + 1
-
-    needed = [number for number, shard in enumerate(shards) if min(shard.counts) <= estimator.order]
-    results: dict[int, Estimated] = {}
-    for n, run in groupby(sorted(needed, key=stage), stage):
-        numbers = list(run)
-        label = "estimating" if n > estimator.order else f"estimating order {n}"
-        tasks = [(estimator, number, shards[number]) for number in numbers]
-        done = tx.runner.map(label, estimate_shard, tasks, checkpoints=estimator.job.work)
-        results |= zip(numbers, done, strict=True)
-    return [results[number] for number in needed]
+def _recipe(method: Method, prunes: bool) -> list[str]:
+    if method.recipe is None:
+        return []
+    if not prunes:
+        return [method.recipe]
+    if method.recipe == INTERPOLATE:
+        return ["pruning/free_dropped", INTERPOLATE]
+    return [method.recipe, "pruning/survivors", "pruning/renormalize"]

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from ngramdb.arrays import Columns, to_columns, to_numpy
-from ngramdb.estimating.ngrams import Ngrams
+from ngramdb.estimating.ngrams import LOWER, Ngrams, names_read, only_full
+from ngramdb.estimating.parameters import Chosen
 from ngramdb.markers import BOS_ID
 from ngramdb.storage import parquet
 from ngramdb.storage.jobs import Job, fingerprint
@@ -17,17 +17,25 @@ from ngramdb.storage.manifest import File, Shard, Vocabulary
 
 @dataclass(frozen=True)
 class Estimator:
-    """`queries` run in turn on each order's n-grams, with that order's `parameters`, to give `prob` and `backoff`."""
+    """`queries` run in turn on each order's n-grams, with that order's parameters, to give `prob` and `backoff`.
+
+    `thresholds` has, for each order, the highest count that is pruned.
+    """
 
     job: Job
     order: int
     vocabulary: Vocabulary
-    queries: tuple[str, ...]
-    parameters: dict[int, dict[str, Any]]
+    queries: list[str]
+    chosen: Chosen
+    full_only: bool = False
+    thresholds: list[int] | None = None
 
     def head_file(self, prefix: tuple[int, ...], column: str) -> Path:
-        """Where a head leaves its words and probabilities for the shards below it."""
+        """Where a head leaves a column for the shards below it."""
         return self.job.work / f"head-{fingerprint(prefix)}-{column}.npy"
+
+    def word_ids(self) -> np.ndarray:
+        return to_numpy(parquet.read(self.job.root / self.vocabulary.file.path, ["word_id"])["word_id"])
 
 
 class Estimated(msgspec.Struct):
@@ -37,47 +45,99 @@ class Estimated(msgspec.Struct):
 
 def estimate_shard(estimator: Estimator, number: int, shard: Shard) -> Estimated:
     job, result = estimator.job, Estimated()
-    lower = np.empty(0)
+    lower: Columns = {}
     for n in sorted(n for n in shard.counts if n <= estimator.order):
-        stored = to_columns(parquet.read(job.root / shard.counts[n].path))
-        ngrams = Ngrams(stored, n, estimator.order)
-        if n == 1:
-            ngrams.columns["lower_prob"] = np.full(len(ngrams.w), 1 / estimator.vocabulary.size)
-        elif "suffix_row" in stored:
-            ngrams.columns["lower_prob"] = lower.take(stored["suffix_row"])
-        else:
-            ngrams.columns["lower_prob"] = _from_head(estimator, shard.prefix[: n - 1], ngrams.w)
-        for query in estimator.queries:
-            ngrams.run(query, estimator.parameters[n])
-        lower, backoff = ngrams.columns["prob"], ngrams.columns["backoff"].take(ngrams.starts)
-        rows = ngrams.context | {"w": ngrams.w, "prob": lower}
-        if n == 1:
-            rows = _with_unseen_words(estimator, ngrams.w, lower, backoff[0])
-        else:
-            contexts = {name: column.take(ngrams.starts) for name, column in ngrams.context.items()}
-            result.backoffs[n - 1] = job.write_numbers(
-                f"backoffs-{n - 1}-{number}.parquet", contexts | {"backoff": backoff}
-            )
-        result.probabilities[n] = job.write_numbers(f"probabilities-{n}-{number}.parquet", rows)
-        if shard.is_head:
-            for column in ("w", "prob"):
-                np.save(estimator.head_file(shard.prefix, column), rows[column])
+        ngrams = with_lower(estimator, shard, n, read_counts(estimator, shard, n), lower)
+        if estimator.thresholds:
+            ngrams.columns["is_dropped"] = _is_dropped(estimator, ngrams, estimator.thresholds)
+        apply_formulas(estimator, ngrams)
+        lower = for_higher(estimator, shard, ngrams)
+        rows, contexts = _tables(estimator, ngrams) if n > 1 else (_unigrams(estimator, ngrams), {})
+        if len(rows["w"]):
+            result.probabilities[n] = job.write_numbers(f"probabilities-{n}-{number}.parquet", rows)
+        if contexts:
+            result.backoffs[n - 1] = job.write_numbers(f"backoffs-{n - 1}-{number}.parquet", contexts)
+        del ngrams, rows, contexts
     return result
 
 
-def _from_head(estimator: Estimator, prefix: tuple[int, ...], w: np.ndarray) -> np.ndarray:
-    words, probs = (np.load(estimator.head_file(prefix, column), mmap_mode="r") for column in ("w", "prob"))
-    if len(words) == words[-1]:
-        # The head has every id but <s>, as the unigrams do, so there is no need to search.
-        return np.asarray(probs).take(w - (w > BOS_ID))
-    return np.asarray(probs).take(np.searchsorted(words, w))
+def read_counts(estimator: Estimator, shard: Shard, n: int) -> Columns:
+    """One order's rows, with only the columns that the formulas need."""
+    names, columns = names_read(estimator.queries), [*parquet.context_columns(n - 1), "w"]
+    if "adjusted_count" in names and n < estimator.order:
+        columns.append("continuation_count")
+    if _lower_names(estimator) and n > len(shard.prefix) and n > min(shard.counts):
+        columns.append("suffix_row")
+    stored = to_columns(parquet.read(estimator.job.root / shard.counts[n].path, [*columns, "count"]))
+    return only_full(stored, n, estimator.order) if estimator.full_only else stored
 
 
-def _with_unseen_words(estimator: Estimator, w: np.ndarray, prob: np.ndarray, backoff: float) -> Columns:
+def with_lower(estimator: Estimator, shard: Shard, n: int, stored: Columns, lower: Columns) -> Ngrams:
+    """Add the columns of each row's suffix, which is in `lower` or in a head. Below order 1 each is 1/V."""
+    names, w = _lower_names(estimator), stored["w"]
+    if n == 1 or estimator.full_only:
+        uniform = np.full(len(w), 1 / estimator.vocabulary.size)
+        return Ngrams(stored | {LOWER + name: uniform for name in ["prob", *names]}, n, estimator.order)
+    rows = stored.pop("suffix_row", None)
+    if names and rows is None:
+        lower = {name: np.load(estimator.head_file(shard.prefix[: n - 1], name), "r") for name in ["w", *names]}
+        rows = w if n == 2 else np.searchsorted(lower["w"], w)
+    return Ngrams(stored | {LOWER + name: np.asarray(lower[name]).take(rows) for name in names}, n, estimator.order)
+
+
+def apply_formulas(estimator: Estimator, ngrams: Ngrams) -> None:
+    parameters = estimator.chosen.of_order(ngrams.n) | {"n": ngrams.n, "vocabulary_size": estimator.vocabulary.size}
+    for query in estimator.queries if len(ngrams.w) else ():
+        ngrams.run(query, parameters)
+
+
+def for_higher(estimator: Estimator, shard: Shard, ngrams: Ngrams) -> Columns:
+    """The columns that the next order reads. A head saves them; the unigrams' are laid out by word id."""
+    columns = {name: column for name in _lower_names(estimator) if (column := ngrams.column(name)) is not None}
+    if shard.is_head and columns:
+        for name, column in (columns | {"w": ngrams.w}).items():
+            saved = column
+            if ngrams.n == 1:
+                saved = np.zeros(estimator.vocabulary.id_limit, column.dtype)
+                saved[ngrams.w] = column
+            np.save(estimator.head_file(shard.prefix, name), saved)
+    return columns
+
+
+def _lower_names(estimator: Estimator) -> list[str]:
+    names = () if estimator.full_only else names_read(estimator.queries)
+    return [name.removeprefix(LOWER) for name in names if name.startswith(LOWER)]
+
+
+def _is_dropped(estimator: Estimator, ngrams: Ngrams, thresholds: list[int]) -> np.ndarray:
+    is_dropped = ngrams.columns["count"] <= (thresholds[ngrams.n - 1] if ngrams.n > 1 else 0)
+    if thresholds[0]:
+        is_gone = np.ones(estimator.vocabulary.id_limit, bool)
+        is_gone[estimator.word_ids()] = False
+        for ids in [*ngrams.context.values(), ngrams.w]:
+            is_dropped |= is_gone.take(ids)
+    return is_dropped
+
+
+def _tables(estimator: Estimator, ngrams: Ngrams) -> tuple[Columns, Columns]:
+    """The rows of the probabilities, and the backoffs of the contexts that have any."""
+    if not len(ngrams.w):
+        return {"w": ngrams.w}, {}
+    rows, starts = ngrams.context | {"w": ngrams.w, "prob": ngrams.columns["prob"]}, ngrams.starts
+    if estimator.thresholds:
+        survivors = np.flatnonzero(~ngrams.columns["is_dropped"])
+        rows = {name: column.take(survivors) for name, column in rows.items()}
+        starts = starts[~np.logical_and.reduceat(ngrams.columns["is_dropped"], starts)]
+    contexts = ngrams.context | {"backoff": ngrams.columns["backoff"]}
+    return rows, {name: column.take(starts) for name, column in contexts.items() if len(starts)}
+
+
+def _unigrams(estimator: Estimator, ngrams: Ngrams) -> Columns:
     """Every word of the vocabulary has a unigram row. One that was never seen backs off to 1/V."""
-    vocabulary = estimator.vocabulary
-    words = to_numpy(parquet.read(estimator.job.root / vocabulary.file.path, ["word_id"])["word_id"])
+    vocabulary, words = estimator.vocabulary, estimator.word_ids()
+    by_id = np.full(vocabulary.id_limit, 1 / vocabulary.size)
+    if len(ngrams.w):
+        by_id *= ngrams.columns["backoff"][0]
+        by_id[ngrams.w] = ngrams.columns["prob"]
     words = words[words != BOS_ID]
-    by_id = np.full(vocabulary.id_limit, backoff / vocabulary.size)
-    by_id[w] = prob
     return {"w": words, "prob": by_id.take(words)}
