@@ -14,13 +14,14 @@ from pyarrow import csv
 from ngramdb.errors import NgramdbError
 from ngramdb.limits import MAX_LINE_BYTES
 from ngramdb.reading.chunks import Chunk
-from ngramdb.reading.columns import TEXT, conform, text_column, unify
+from ngramdb.reading.columns import TEXT, USUAL_NAMES, conform, text_column, unify
 from ngramdb.reading.files import FileSource
 from ngramdb.reading.streams import READ_BYTES, Fetch, TextFile, line_end
 
 HEAD_BYTES = 1 << 16
 # A byte order mark, Excel's line that names the separator, empty rows, and the header.
 HEADER = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?sep=(.)"?[\r\n])?(?:[,;\t ]*[\r\n])*+((?:"[^"]*"|[^\r\n])*+)(?:\r\n?|\n)?')
+NOT_A_NAME = re.compile(r"^[-\d.]+$|[.!。！]$|(?:\S+ +){4}")
 # A column gets a type only if all of its values keep their meaning in it: 007 is no integer.
 TYPES = {
     pa.int64(): r"^(?:0|-?[1-9]\d{0,17})$",
@@ -36,13 +37,14 @@ class BadQuote(Exception):
 
 @dataclass(frozen=True)
 class Dialect:
-    """`start` is the position of the first row."""
+    """`start` is the position of the first row. A file that `is_spaced` has a space after each separator."""
 
     text: TextFile
     separator: str
     names: list[str]
     start: int
-    is_quoted: bool
+    is_quoted: bool = True
+    is_spaced: bool = False
 
     def row_end(self, fetch: Fetch, start: int, least: int) -> int:
         """The first line end from `least` on that is not within quotes."""
@@ -66,6 +68,8 @@ class Dialect:
     def parse(self, start: int, data: bytes) -> pa.Table:
         """The rows that are not empty, as strings."""
         data = self.text.checked(data, start)
+        if self.is_spaced:
+            data = re.sub(rb'("[^"]*")|(%b) +' % re.escape(self.separator).encode(), rb"\1\2", data)
         invalid = []
 
         def on_invalid(row: csv.InvalidRow) -> str:
@@ -129,7 +133,7 @@ class Delimited(FileSource):
         assert match
         header = text.checked(match[0], 0) and match[2].decode()
         if not header:
-            return Dialect(text, ",", [self.options.column or TEXT], match.end(), True)
+            return Dialect(text, ",", [self.options.column or TEXT], match.end())
         unquoted = re.sub(r'"[^"]*"', "", header)
         separators = "\t" if self.options.input_format == "tsv" and "," not in header else "\t,;|"
         if self.options.input_format == "csv" and not set(unquoted) & set(separators):
@@ -139,14 +143,15 @@ class Delimited(FileSource):
             raise NgramdbError(f"{self.name}, line 1: cannot separate fields by {separator!r}")
         fields = next(split_fields(io.StringIO(header, newline=""), delimiter=separator, skipinitialspace=True))
         names = [name.strip() or f"column{number}" for number, name in enumerate(fields)]
-        dialect = Dialect(text, separator, names, match.end(), True)
+        is_spaced = separator in ",;|" and 0 < unquoted.count(separator) == unquoted.count(f"{separator} ")
+        dialect = Dialect(text, separator, names, match.end(), is_spaced=is_spaced)
         if separator == "\t":
             # Some programs quote the fields of a TSV file. For others a quote is a character like any other.
             try:
                 for _ in text.blocks(READ_BYTES, dialect.row_end, self.scratch, dialect.start):
                     pass
             except BadQuote:
-                return Dialect(text, separator, names, match.end(), False)
+                return Dialect(text, separator, names, match.end(), is_quoted=False)
         return dialect
 
     def _text_column(self, dialect: Dialect) -> str:
@@ -158,7 +163,9 @@ class Delimited(FileSource):
                 raise
             head = _typed(next(self._tables(dialect, HEAD_BYTES)), None)
             column = text_column(self.name, pa.schema(f for f in head.schema if f.type != pa.null()), None)
-        if self.options.column is None and (len(column.split()) > 2 or column[-1] in ".!?。！？"):
+        # To take a row or a title for the header would lose the one and misread the other.
+        is_named = self.options.column is not None or column.casefold() in {TEXT, *USUAL_NAMES}
+        if not is_named and (len(dialect.names) == 1 or any(map(NOT_A_NAME.search, dialect.names))):
             raise NgramdbError(
                 f"{self.name} seems to have no header: its first line holds {column[:60]!r}. "
                 "Add a line that names the columns, give --column, or give --input-format text"

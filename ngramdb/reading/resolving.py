@@ -49,7 +49,7 @@ def resolve(
     scratch = scratch.absolute()
     sentences = (tokenizer_settings or TokenizerSettings()).sentences
     if isinstance(inputs, io.IOBase) and not isinstance(inputs, io.TextIOBase):
-        return [_source(_spool("<stream>", inputs, scratch), options, sentences, scratch, {})]  # type: ignore[arg-type]
+        return [file_source(_spool("<stream>", inputs, scratch), options, sentences, scratch, {})]  # type: ignore[arg-type]
     if isinstance(inputs, str) or _is_input(inputs):
         inputs = [inputs]
     elif not isinstance(inputs, Iterable) or isinstance(inputs, bytes | dict):
@@ -70,7 +70,7 @@ def resolve(
         if are_paths:
             files = [file for each in run for file in find_files(os.fspath(each), scratch)]
             for file, partitions in zip(files, finding.partitions(files), strict=True):
-                sources.append(_source(file, options, sentences, scratch, partitions))
+                sources.append(file_source(file, options, sentences, scratch, partitions))
         else:
             for each in run:
                 if frames.is_frame(each):
@@ -109,7 +109,7 @@ def identify(file: Found, options: ReadOptions) -> tuple[str, str | None]:
     return kind, compression
 
 
-def _source(
+def file_source(
     file: Found, options: ReadOptions, sentences: str, scratch: Path, partitions: dict[str, pa.Scalar]
 ) -> Source:
     kind, compression = identify(file, options)

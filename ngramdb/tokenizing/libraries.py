@@ -95,8 +95,8 @@ class Subwords(Library):
 
 
 class HuggingFace(Subwords):
-    # Two noncharacters, which Unicode keeps for a program's own use.
-    SEPARATOR = "\ufdd0\ufdef"
+    # Control characters: they keep ASCII text ASCII, which Python passes on without converting it.
+    SEPARATOR = "\x01\x7f\x02"
     PROBE = ("The first one.", "then 2 more", "", "中文", "x")
     JOINED_SENTENCES = 256
 

@@ -121,6 +121,10 @@ def test_quotes_that_are_only_characters(read, save):
     assert read(save("a.csv", 'n,text\n1,a 5" disk\n2,ok\n'))["text"] == ['a 5" disk', "ok"]
 
 
+def test_a_space_after_each_separator(read, save):
+    assert read(save("a.csv", 'n, text, kind\n1, "a, b", x\n')) == {"n": [1], "text": ["a, b"], "kind": ["x"]}
+
+
 def test_json_columns_that_come_late_or_change_type(read, save):
     rows = [{"text": "a b", "id": 1}] * 2 + [{"id": "x", "text": "c", "when": {"day": "2020-01-01"}}]
     found = read(save("a.jsonl", "\n".join(map(json.dumps, rows))))
@@ -140,6 +144,8 @@ def test_a_column_first_seen_past_the_head_is_in_every_chunk(sources, save):
         ("a.csv", 'n,text\n1,"No," he said\n', "line 2: a field starts with"),
         ("a.csv", "n,text\n1,fine\n2,one, two\n", "line 3: the row has 3 fields and the header has 2"),
         ("a.csv", "the cat sat down\nthe dog ran\n", "no header"),
+        ("a.csv", "1,good film\n2,bad film\n", "no header"),
+        ("a.csv", "Report\n\nn;text\n1;a\n", "no header"),
         ("a.csv", "title,summary\na,b\n", "give --column.*'title'.*'summary'"),
         ("a.csv", "text,text\na,b\n", "more than one column named 'text'"),
         ("a.csv", b"text\nfine\ncaf\xe9\n", "line 3.*--encoding"),
@@ -149,7 +155,7 @@ def test_a_column_first_seen_past_the_head_is_in_every_chunk(sources, save):
         ("a.jsonl", '{"text": 1, "id": "a"}\n', "give --column"),
         ("a.parquet", "PAR1 cut short", "a.parquet as Parquet"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_bad_tables(read, save, name, content, cause):
     with pytest.raises(NgramdbError, match=cause):
