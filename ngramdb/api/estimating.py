@@ -1,25 +1,38 @@
 """Making models from counts, and comparing them."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ngramdb.api.base import Base, Inputs
 from ngramdb.counting import count_sets
-from ngramdb.errors import NgramdbError
-from ngramdb.estimating import pipeline
+from ngramdb.errors import NgramdbError, warn
+from ngramdb.estimating.fitting.held_out import HeldOut
+from ngramdb.estimating.groups import count_groups
 from ngramdb.estimating.methods import DEFAULT_METHOD, find_method
+from ngramdb.estimating.pipeline import Request, add_model
+from ngramdb.reading import ReadOptions
 from ngramdb.storage.transaction import Transaction
 
 if TYPE_CHECKING:
-    from ngramdb.api.model import Model
+    pass
 
 
 class Estimating(Base):
-    def estimate(self, method: str = DEFAULT_METHOD, **options: Any) -> "Model":
+    def estimate(self, method: str = DEFAULT_METHOD, **options: Any) -> Any:
+        """Make a model from the counts and return it. With `by`, return a dict from each group's value to its model.
+
+        `name` defaults to the method's, and `order` to that of the counts. `dev` is held-out text to tune on, read
+        with `column`, `encoding` and the like. `where` is a SQL condition on `documents`, and `by` one of its columns.
+        `overwrite` replaces a different model of that name. Other keywords are the method's parameters, such as `k`.
+        """
+        reading = {
+            each.name: options.pop(each.name) for each in dataclasses.fields(ReadOptions) if each.name in options
+        }
         self._check_estimate(method, **options)
         with self._store.write() as tx:
-            name = self._estimate(tx, method, **options)
-        return self.model(name)
+            names = self._estimate(tx, method, reading=reading, **options)
+        return self.model(names) if isinstance(names, str) else {key: self.model(name) for key, name in names.items()}
 
     def _check_estimate(
         self,
@@ -38,6 +51,8 @@ class Estimating(Base):
         """Refuse what `_estimate` would, as far as that can be known without the counts."""
         count_sets.check_order(order)
         find_method(method).read({**(param or {}), **params}, order, dev is not None)
+        if by is not None and not (isinstance(by, str) and by):
+            raise NgramdbError(f"--by takes the name of one column, not {by!r}")
         if name == "":
             raise NgramdbError("a model's name cannot be empty")
 
@@ -55,11 +70,22 @@ class Estimating(Base):
         by: str | None = None,
         param: Mapping[str, Any] | None = None,
         **params: Any,
-    ) -> str:
+    ) -> str | dict[Any, str]:
+        """The model's name, or that of each group's."""
         found = find_method(method)
-        counts = count_sets.counts_for(tx, order, where)
-        order = order or counts.order
-        request = pipeline.Request(counts, found, order, found.read({**(param or {}), **params}, order, False))
-        name = name or (found.name if where is None else f"{found.name} where {where}")
-        pipeline.add_model(tx, request, name, overwrite)
-        return name
+        model_order = order or count_sets.counts_for(tx).order
+        whole = count_sets.counts_for(tx, model_order)
+        given = found.read({**(param or {}), **params}, model_order, dev is not None)
+        if dev is not None and not found.fitter:
+            warn(f"{found.name} has nothing to tune, so --dev is not used")
+        text = HeldOut.open(tx, dev, reading or {}) if dev is not None and found.fitter else None
+        request = Request(whole, found, model_order, given, text)
+        if by is None:
+            name = name or (found.name if where is None else f"{found.name} where {where}")
+            add_model(tx, dataclasses.replace(request, counts=count_sets.counts_for(tx, order, where)), name, overwrite)
+            return name
+        names = {}
+        for group, counts in count_groups(tx, by, where):
+            names[group.value] = f"{name}/{group.label}" if name else group.label
+            add_model(tx, dataclasses.replace(request, counts=counts, group=group), names[group.value], overwrite)
+        return names

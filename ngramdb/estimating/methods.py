@@ -60,13 +60,14 @@ METHODS = {
     for method in [
         Method("mle", "methods/mle", INTERPOLATE),
         Method("add-one", "methods/add_k", PSEUDO_COUNTS, fixed={"k": 1.0}),
-        Method("add-k", "methods/add_k", PSEUDO_COUNTS, options=(options.ADDED,)),
+        Method("add-k", "methods/add_k", PSEUDO_COUNTS, options=(options.ADDED,), fitter="add_k"),
         Method(
             "interpolation",
             "methods/interpolation",
             INTERPOLATE,
             "parameters/interpolation",
             (options.MU, options.WEIGHTS, options.BUCKETS),
+            fitter="interpolation",
         ),
         Method("good-turing", "methods/good_turing", PSEUDO_COUNTS, "parameters/good_turing", (options.CONFIDENCE,)),
         Method("katz", "methods/katz", BACK_OFF, "parameters/katz", (options.THRESHOLD,)),

@@ -1,14 +1,20 @@
 """Estimating a model from a count set."""
 
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from ngramdb.counting.vocabulary import require_memory
 from ngramdb.errors import warn
+from ngramdb.estimating.fitting.held_out import HeldOut
+from ngramdb.estimating.groups import Group
 from ngramdb.estimating.methods import INTERPOLATE, Method
 from ngramdb.estimating.parameters import ALL_ORDERS, Chosen, choose
 from ngramdb.estimating.shard import Estimator, estimate_shard
 from ngramdb.estimating.stages import map_shards
+from ngramdb.execution.tasks import once
 from ngramdb.storage.jobs import Job, fingerprint
 from ngramdb.storage.manifest import CountSet, ModelEntry, TokenizerSettings, Vocabulary
 from ngramdb.storage.transaction import Transaction
@@ -22,10 +28,13 @@ class Request:
     method: Method
     order: int
     given: dict[str, Any]
+    dev: HeldOut | None = None
+    group: Group | None = None
 
     @property
     def id(self) -> str:
-        return fingerprint(self.counts.id, self.method.name, self.order, self.given)
+        dev, group = self.dev and self.dev.fingerprint, self.group and (self.group.label, self.group.prior)
+        return fingerprint(self.counts.id, self.method.name, self.order, self.given, dev, group)
 
 
 def add_model(tx: Transaction, request: Request, name: str, overwrite: bool) -> None:
@@ -36,16 +45,34 @@ def add_model(tx: Transaction, request: Request, name: str, overwrite: bool) -> 
 
 def warn_of_fallbacks(name: str, entry: ModelEntry) -> None:
     if entry.fallbacks:
-        warn(f"{name} fell back on defaults. " + ". ".join(each[0].upper() + each[1:] for each in entry.fallbacks))
+        warn(f"{name} took a fallback: {'; '.join(entry.fallbacks)}")
 
 
 def estimate(tx: Transaction, request: Request) -> ModelEntry:
-    counts = request.counts
+    """Write the model's tables, unless the database has them under some name."""
+    counts, model_id = request.counts, request.id
+    if held := next((entry for entry in tx.manifest.models.values() if entry.id == model_id), None):
+        return held
     require_memory(tx.runner, counts.vocabulary)
-    job = tx.job("model", request.id, counts.counts_of_counts)
+    job = tx.job("model", model_id, counts.counts_of_counts)
     chosen = choose(tx, counts, request.method, request.order, request.given)
-    settings = {"given": request.given} | ({"where": counts.settings["where"]} if "where" in counts.settings else {})
-    return fill_tables(tx, job, request, chosen, counts.vocabulary, request.id, settings)
+    settings: dict[str, Any] = {"given": {name: value for name, value in request.given.items() if value is not None}}
+    if "where" in counts.settings:
+        settings["where"] = counts.settings["where"]
+    if request.group:
+        settings |= {"by": request.group.column, "group": request.group.label}
+    if request.dev:
+        chosen = once(job.work / "fitted.json", _fit, tx, job, request, request.dev, chosen)
+        settings["fitted"] = msgspec.to_builtins(chosen, str_keys=True)
+    return fill_tables(tx, job, request, chosen, counts.vocabulary, model_id, settings)
+
+
+def _fit(tx: Transaction, job: Job, request: Request, dev: HeldOut, start: Chosen) -> Chosen:
+    from ngramdb.estimating.fitting.gathering import gather
+
+    fitter = importlib.import_module(f"ngramdb.estimating.fitting.{request.method.fitter}")
+    statistics = gather(tx, job, request.counts, request.order, request.method.full_only, dev, fitter.WANTED)
+    return fitter.fit(statistics, start, request.given)
 
 
 def fill_tables(
@@ -78,6 +105,7 @@ def fill_tables(
         settings=settings,
         source=counts.source,
         counts=counts.id,
+        prior=request.group.prior if request.group else None,
     )
 
 
