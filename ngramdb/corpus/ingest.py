@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ngramdb.corpus import holdings
 from ngramdb.corpus.parts import Written, write_part
+from ngramdb.corpus.retyping import settle_types
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.execution.resources import MIB
 from ngramdb.execution.tasks import Runner
@@ -59,6 +60,8 @@ def ingest(
     if not any(part.word_count for part in ([each.part for each in written] if is_all_new else tx.manifest.parts)):
         others = f" or the {len(sources) - 1} other inputs" if len(sources) > 1 else ""
         raise NgramdbError(f"the corpus is empty: there are no words in {sources[0].name}{others}")
+    if written:
+        settle_types(tx)
     _report(written)
 
 

@@ -121,39 +121,45 @@ def _rename(columns: list[str]) -> dict[str, str]:
     return renamed
 
 
+def write_documents(job: Job, number: int, documents: pa.Table) -> File:
+    return _write_file(
+        job,
+        f"documents-{number:06}",
+        _numbered(documents, number),
+        use_dictionary=[name for name in ("_part", *documents.column_names) if name != "_document"],
+        column_encoding={"_document": "DELTA_BINARY_PACKED"},
+    )
+
+
 def _write(
     job: Job, number: int, sentences: Sentences, owners: np.ndarray, documents: pa.Table, continues: bool
 ) -> Part:
-    def write(kind: str, table: pa.Table, **options: object) -> File:
-        name = f"{kind}-{number:06}.parquet"
-        with replacing(job.path(name)) as draft, pa.OSFile(str(draft), "wb") as sink:
-            pq.write_table(table, sink, row_group_size=1 << 26, store_schema=False, **options)
-        return job.file(name, table.num_rows)
-
-    def numbered(table: pa.Table) -> pa.Table:
-        return table.add_column(0, "_part", to_arrow(np.full(table.num_rows, number, np.int32)))
-
     rows = {"_document": owners, "sentence": np.arange(len(owners), dtype=np.int32), "tokens": sentences.to_lists()}
-    words = {"word": sentences.words, "count": np.bincount(sentences.tokens, minlength=len(sentences.words))}
-    return Part(
-        number,
-        write(
-            "sentences",
-            numbered(to_table(rows)),
-            use_dictionary=["_part", "tokens.list.element"],
-            column_encoding=dict.fromkeys(("_document", "sentence"), "DELTA_BINARY_PACKED"),
-            dictionary_pagesize_limit=1 << 30,
-            write_batch_size=1 << 16,
-            write_statistics=["_part"],
-            compression="none",
-        ),
-        write(
-            "documents",
-            numbered(documents),
-            use_dictionary=[name for name in ("_part", *documents.column_names) if name != "_document"],
-            column_encoding={"_document": "DELTA_BINARY_PACKED"},
-        ),
-        write("words", to_table(words), use_dictionary=["count"], write_statistics=False, compression="none"),
-        len(sentences.tokens),
-        continues,
+    sentences_file = _write_file(
+        job,
+        f"sentences-{number:06}",
+        _numbered(to_table(rows), number),
+        use_dictionary=["_part", "tokens.list.element"],
+        column_encoding=dict.fromkeys(("_document", "sentence"), "DELTA_BINARY_PACKED"),
+        dictionary_pagesize_limit=1 << 30,
+        write_batch_size=1 << 16,
+        write_statistics=["_part"],
+        compression="none",
     )
+    words = to_table({"word": sentences.words, "count": np.bincount(sentences.tokens, minlength=len(sentences.words))})
+    words_file = _write_file(
+        job, f"words-{number:06}", words, use_dictionary=["count"], write_statistics=False, compression="none"
+    )
+    documents_file = write_documents(job, number, documents)
+    return Part(number, sentences_file, documents_file, words_file, len(sentences.tokens), continues)
+
+
+def _write_file(job: Job, stem: str, table: pa.Table, **options: object) -> File:
+    name = f"{stem}.parquet"
+    with replacing(job.path(name)) as draft, pa.OSFile(str(draft), "wb") as sink:
+        pq.write_table(table, sink, row_group_size=1 << 26, store_schema=False, **options)
+    return job.file(name, table.num_rows)
+
+
+def _numbered(table: pa.Table, number: int) -> pa.Table:
+    return table.add_column(0, "_part", to_arrow(np.full(table.num_rows, number, np.int32)))

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from ngramdb.errors import NgramdbError
+from ngramdb.errors import NgramdbError, warn
 from ngramdb.reading import finding, frames
 from ngramdb.reading.chunks import Source
 from ngramdb.reading.finding import Found
@@ -62,6 +62,8 @@ def resolve(
             first = list(itertools.islice(items, 1))
             inputs = [*first, *items] if any(map(_is_input, first)) else itertools.chain(first, items)
         if not isinstance(inputs, list | tuple) or not _holds_inputs(inputs):
+            if isinstance(inputs, list | tuple) and inputs and all(map(_names_a_file, inputs)):
+                warn(f"a list of strings is read as texts: to read the file {inputs[0]}, give a list of Path objects")
             return [frames.from_items(inputs, scratch)]
     if not inputs:
         raise NgramdbError("no input was given")
@@ -127,6 +129,10 @@ def _spool(name: str, stream: IO[bytes], scratch: Path) -> Found:
 
 def _is_input(value: object) -> bool:
     return isinstance(value, os.PathLike) or frames.is_frame(value)
+
+
+def _names_a_file(item: object) -> bool:
+    return isinstance(item, str) and os.path.isfile(item)  # noqa: PTH113 - Path's raises on a long text
 
 
 def _holds_inputs(items: list[Any] | tuple[Any, ...]) -> bool:

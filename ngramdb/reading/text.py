@@ -16,11 +16,14 @@ from ngramdb.reading.chunks import Chunk
 from ngramdb.reading.columns import TEXT
 from ngramdb.reading.files import FileSource
 from ngramdb.reading.options import DOCUMENTS
+from ngramdb.reading.rows import ROW_BYTES
 from ngramdb.reading.streams import LIMIT, ByteRange, Fetch, TextFile, TooLong, line_end, search
 from ngramdb.tokenizing import strings
+from ngramdb.tokenizing.boundaries import SURE_END
 
+HEAD_BYTES = 1 << 13
 PARAGRAPH_END = re.compile(rb"\n[ \t\r]*\n|\r\r")
-SENTENCE_END = re.compile("(?:[a-z]{4}[.!?]|。|！|？)[ \t\r]*\n".encode())
+SENTENCE_END = re.compile(SURE_END.encode() + b"|" + SURE_END.replace(r"\n", r"\r\n").encode())
 NOT_TEXT = {
     rb"(?ms).*?^\\data\\\s+ngram +1 *=": "an ARPA language model, not a corpus: load it with import-arpa",
     rb"mmap lm ": "a KenLM binary model, not a corpus: load the ARPA file that it was made from with import-arpa",
@@ -46,6 +49,10 @@ class PlainText(FileSource):
 
     def chunks(self, chunk_bytes: int, *, loose: bool = False) -> Iterator[Chunk]:
         text, unit = self.text, self.unit
+        if self.size > HEAD_BYTES:
+            # A line costs memory of its own, so very short lines come in smaller chunks.
+            head = text.head(HEAD_BYTES)
+            chunk_bytes = 1 + chunk_bytes * len(head) // max(1, len(head), ROW_BYTES * head.count(b"\n"))
         if text.is_seekable and self.size <= chunk_bytes:
             parse = partial(_parse, text, unit, 0, False)
             yield self.chunk(self.size, ByteRange(self.file, 0, self.size), TEXT, parse=parse)

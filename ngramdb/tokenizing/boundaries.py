@@ -11,7 +11,9 @@ from ngramdb.tokenizing.rules import Split
 
 LONG_SENTENCE = 300
 _OPENING = re.compile(r"""[(\[{“‘«‹„（「『《〈【〔`]|(?<!\S)["']+|["']+(?=\w)""")
-_BLANK_LINE = re.compile(r"\n\s*\n")
+# A line end that is surely a sentence's. A long paragraph can be cut there without changing its sentences.
+SURE_END = r"\n(?:(?<=[a-z]{4}[.!?]\n)(?=[^a-z])|(?<= [.!?]\n)|(?<=(?:。|！|？)\n))"
+_BREAK = re.compile(rf"\n\s*\n|{SURE_END}")
 # A line can be wrapped in the middle of a Chinese word.
 _CHINESE_WRAP = re.compile(r"\n(?<=[\u4e00-\u9fff]\n)(?=[\u4e00-\u9fff])")
 
@@ -47,7 +49,10 @@ def auto(text: pa.Array) -> Split:
 
 
 def _unwrap(prose: str) -> list[str]:
-    return [" ".join(paragraph.splitlines()) for paragraph in _BLANK_LINE.split(_CHINESE_WRAP.sub("", prose))]
+    return [
+        " ".join(paragraph.splitlines())
+        for paragraph in _BREAK.split(_CHINESE_WRAP.sub("", prose.replace("\r\n", "\n")))
+    ]
 
 
 BOUNDARIES: dict[str, Callable[[pa.Array], Split]] = {"line": line, "document": document, "auto": auto}

@@ -182,3 +182,19 @@ def test_a_changed_tokenizer_file_is_noticed(corpus, save):
         corpus.ingest(["b"], tokenizer=model("b"))
     assert corpus.texts() == ["a", "?"]
     assert corpus.ingest(["b"], tokenizer=model("b"), replace_all=True).texts() == ["b"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_long_paragraph_of_prose_is_cut_between_sentences(corpus, save, monkeypatch, ending):
+    monkeypatch.setattr(ingesting, "PART_BYTES", 512)
+    path = save("a.txt", "It rained. The\nroad was closed.\n今天下\n雨。\n".replace("\n", ending) * 100)
+    expected = ["It rained.", "The road was closed.", "今天下雨。"] * 100
+    assert corpus.ingest(path, sentences="auto").texts() == ["|".join(expected)]
+    assert len(corpus.store.read().parts) > 5
+
+
+def test_a_column_whose_types_do_not_mix_becomes_text_everywhere(corpus, save):
+    corpus.ingest(save("a.csv", "text,day,n\na,2020-01-02,1\n")).ingest(pa.table({"text": ["b"], "day": [[3]]}))
+    corpus.ingest(save("b.csv", "text,day,n\nc,4,1.5\n"))
+    found = [(row["day"], row.get("n")) for row in corpus.documents()]
+    assert found == [("2020-01-02", 1), ("[3]", None), ("4", 1.5)]

@@ -16,7 +16,8 @@ def test_folders_globs_and_lists(read, save, tmp_path):
     assert read(f"{tmp_path}/*.txt")["text"] == ["a.txt", "b.txt"]
     assert read(Paths([f"{tmp_path}/b.txt", f"{tmp_path}/a.*"]))["text"] == ["b.txt", "a.txt"]
     assert read(tmp_path.glob("a.*"))["text"] == ["a.txt"]
-    assert read([f"{tmp_path}/a.txt"])["text"] == [f"{tmp_path}/a.txt"]
+    with pytest.warns(NgramdbWarning, match="list of Path objects"):
+        assert read([f"{tmp_path}/a.txt"])["text"] == [f"{tmp_path}/a.txt"]
 
 
 @pytest.mark.parametrize("name", ["x[1].txt", "it's *.txt", "中文 %20#?.txt", os.fsdecode(b"caf\xe9.txt")])
