@@ -9,6 +9,13 @@ class NgramdbError(Exception):
     """A problem that the user can put right: bad input, a wrong option, a missing model."""
 
 
+class Interrupted(NgramdbError):
+    """A disk or a cluster failed. The work done so far is kept."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}. Nothing is lost: put that right and run the same command again"
+
+
 class NgramdbWarning(UserWarning):
     """The job went on, but the result may not be what the user meant."""
 

@@ -43,4 +43,4 @@ class Base:
         return name, models[name]
 
     def _runner(self) -> Runner:
-        return start(self.resources)
+        return start(self.resources, self.path)

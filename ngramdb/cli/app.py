@@ -1,6 +1,7 @@
 """The `ngramdb` program: its help, and how errors and warnings reach the terminal."""
 
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -19,7 +20,18 @@ Example:
   ngramdb perplexity lm test.txt"""
 
 
-@click.group(epilog=EXAMPLE, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            _say("interrupted: the same command will resume the work")
+            ctx.exit(128 + signal.SIGINT)
+
+
+@click.group(
+    cls=_Program, epilog=EXAMPLE, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(ngramdb.__version__, prog_name="ngramdb")
 def app() -> None:
     """N-gram counts and language models as Parquet tables that you can query in SQL.

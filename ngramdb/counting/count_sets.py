@@ -78,8 +78,8 @@ def count(
         parts = manifest.parts
         totals = sum(part.word_count for part in parts), sum(part.sentences.rows for part in parts)
         job = tx.job("vocabulary", manifest.source, settings)
-        words = [part.words for part in parts]
-        vocabulary = once(job.work / "done.json", make_vocabulary, tx.runner, job, words, totals, settings, listed)
+        files = [part.words for part in parts]
+        vocabulary = once(job.work / "done.json", make_vocabulary, tx.runner, job, files, totals, settings, listed)
         manifest.counts = {WHOLE: count_corpus(tx, vocabulary, order, settings)}
     whole = manifest.counts[WHOLE]
     if by and (GROUPS not in manifest.counts or manifest.counts[GROUPS].settings["by"] != by):

@@ -74,7 +74,7 @@ def _with_markers(ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _windows(text: np.ndarray, groups: np.ndarray | None, chosen: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    padded = np.concatenate([np.full(len(dtype) - 1, BOS_ID, np.int32), text])
+    padded = np.concatenate([np.full(dtype.itemsize // text.itemsize - 1, BOS_ID, np.int32), text])
     overlapping = np.ndarray(len(text), f"V{dtype.itemsize}", padded, strides=padded.strides)
     windows = overlapping[chosen].view(dtype)
     if "h0" in (dtype.names or ()) and groups is not None:

@@ -64,11 +64,11 @@ class Runner:
             pending: deque[Future[T]] = deque()
             for number, each in enumerate(arguments):
                 checkpoint = checkpoints and checkpoints / f"{label}-{number}.json"
-                pending.append(self._executor.submit(_run_task, task, each, allowance, checkpoint))
+                pending.append(self._submit(_run_task, task, each, allowance, checkpoint))
                 if len(pending) >= ahead * self.workers:
-                    yield pending.popleft().result()
+                    yield self._result(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield self._result(pending.popleft())
 
         return track(results(), label, len(arguments) if isinstance(arguments, Sized) else None)
 
@@ -76,6 +76,12 @@ class Runner:
         """Let this thread's SQL use every core and the whole budget, while no task runs."""
         resources = self.resources
         return queries.allow(Allowance(resources.working_memory * 2 // 3, resources.workers, resources.temp_dir))
+
+    def _submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._executor.submit(function, *arguments)
+
+    def _result(self, future: Future[T]) -> T:
+        return future.result()
 
 
 def _run_task(task: Callable[..., T], arguments: tuple[Any, ...], allowance: Allowance, checkpoint: Path | None) -> T:
@@ -93,6 +99,10 @@ def once(checkpoint: Path, step: Callable[..., T], *arguments: Any) -> T:
     return result
 
 
-def start(resources: Resources) -> Runner:
-    """The runner that the resources ask for."""
-    return Runner(resources)
+def start(resources: Resources, *shared: Path) -> Runner:
+    """The runner that the resources ask for. `shared` are paths that a cluster's workers must be able to see."""
+    if resources.scheduler is None:
+        return Runner(resources)
+    from ngramdb.execution.cluster import ClusterRunner
+
+    return ClusterRunner(resources, [*shared, *filter(None, [resources.temp_dir])])

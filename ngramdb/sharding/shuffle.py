@@ -69,4 +69,4 @@ def scatter(load: LoadRows, router: Router, stride: int, path: Path) -> None:
     with path.open("wb") as file:
         file.write(starts * rows.itemsize + len(starts) * OFFSET_BYTES)
         # As plain bytes the rows move without holding the interpreter's lock.
-        file.write(rows.view(np.uint8).reshape(len(rows), rows.itemsize).take(positions, axis=0))
+        file.write(rows.view(np.uint8).reshape(len(rows), rows.itemsize).take(positions, axis=0).data)

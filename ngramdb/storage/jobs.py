@@ -15,11 +15,17 @@ from ngramdb.storage.files import replacing
 from ngramdb.storage.manifest import File
 
 TABLES, WORK = "tables", "work"
+FOLDER_RECORD = "folder"
 
 
 def fingerprint(*values: Any) -> str:
     """A stable digest of settings and other digests."""
     return xxhash.xxh3_128_hexdigest(msgspec.json.encode(values, order="deterministic"))
+
+
+def output_folder(work: Path) -> str:
+    """A job's folder has a random name, so that no two databases or attempts share a file name."""
+    return f"{TABLES}/{work.name.rpartition('-')[0]}-{int((work / FOLDER_RECORD).read_text(), 16):016x}"
 
 
 @dataclass(frozen=True)
@@ -35,11 +41,11 @@ class Job:
     def start(cls, root: Path, kind: str, key: str, scratch: Path) -> Self:
         work = root / WORK / f"{kind}-{key}"
         work.mkdir(parents=True, exist_ok=True)
-        record = work / "folder"
+        record = work / FOLDER_RECORD
         if not record.exists():
             with replacing(record) as draft:
                 draft.write_text(uuid.uuid4().hex[:16])
-        job = cls(root, f"{TABLES}/{kind}-{record.read_text()}", work, scratch / work.name)
+        job = cls(root, output_folder(work), work, scratch / work.name)
         (root / job.folder).mkdir(parents=True, exist_ok=True)
         job.scratch.mkdir(parents=True, exist_ok=True)
         return job

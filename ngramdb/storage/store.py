@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
 import msgspec
 
-from ngramdb.errors import NgramdbError
+from ngramdb.errors import Interrupted, NgramdbError
 from ngramdb.execution.resources import Resources
 from ngramdb.execution.tasks import start
 from ngramdb.storage import sweeping
@@ -58,35 +59,47 @@ class Store:
             self.read()
         self.root.mkdir(parents=True, exist_ok=True)
         with self._lock():
-            is_new = self.is_vacant()
-            if is_new:
-                self._publish(Manifest())
-            before = self.read()
+            is_new, resumable = self.is_vacant(), sweeping.unfinished_jobs(self.root)
             try:
-                with sweeping.scratch_folder(self.root, self.resources.temp_dir) as scratch:
-                    with start(dataclasses.replace(self.resources, temp_dir=scratch)) as runner:
-                        transaction = Transaction(self.root, copy.deepcopy(before), runner, scratch)
-                        yield transaction
-                    self._commit(transaction, before)
+                if is_new:
+                    self._publish(Manifest(), derive=False)
+                before = self.read()
+                with (
+                    sweeping.scratch_folder(self.root, self.resources.temp_dir) as scratch,
+                    start(dataclasses.replace(self.resources, temp_dir=scratch), self.root / MANIFEST) as runner,
+                ):
+                    transaction = Transaction(self.root, copy.deepcopy(before), runner, scratch)
+                    yield transaction
+                self._commit(before, transaction.manifest)
+            except (OSError, duckdb.IOException) as error:
+                places = " and ".join(str(place) for place in (self.root, self.resources.temp_dir) if place)
+                raise Interrupted(f"cannot finish the work in {places}: {error}") from error
+            except Interrupted:
+                raise
             except NgramdbError:
                 if is_new:
                     sweeping.empty(self.root, keep_folder=existed)
+                else:
+                    sweeping.abandon(self.root, sweeping.unfinished_jobs(self.root) - resumable)
                 raise
 
-    def _commit(self, transaction: Transaction, before: Manifest) -> None:
-        after = transaction.manifest
-        if after != before:
+    def _commit(self, before: Manifest, after: Manifest) -> None:
+        if after == before:
+            self._derive(self.root, after, False)
+        else:
             for path in sweeping.listed_files(after) - sweeping.listed_files(before):
                 sync(self.root / path)
             sweeping.retire(self.root, before, after)
-            self._publish(after)
-        self._derive(self.root, after, after != before)
+            self._publish(after, derive=True)
         sweeping.sweep(self.root, after)
 
-    def _publish(self, manifest: Manifest) -> None:
+    def _publish(self, manifest: Manifest, derive: bool) -> None:
+        # All that needs room on the disk comes before the renaming.
         with replacing(self.root / MANIFEST) as draft:
             draft.write_bytes(msgspec.json.encode(manifest))
             sync(draft)
+            if derive:
+                self._derive(self.root, manifest, True)
 
     @contextmanager
     def _lock(self) -> Iterator[None]:

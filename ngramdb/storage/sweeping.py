@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ngramdb.storage.files import DRAFT_PREFIX
-from ngramdb.storage.jobs import TABLES, WORK
+from ngramdb.storage.jobs import FOLDER_RECORD, TABLES, WORK, output_folder
 from ngramdb.storage.manifest import File, Manifest
 
 # Files derived from one model, named `<model id>.*`. Anyone may write or delete them.
@@ -74,6 +74,20 @@ def scratch_folder(root: Path, temp_dir: Path | None) -> Iterator[Path]:
         yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def unfinished_jobs(root: Path) -> set[Path]:
+    return {record.parent for record in root.glob(f"{WORK}/*/{FOLDER_RECORD}")}
+
+
+def abandon(root: Path, jobs: set[Path]) -> None:
+    """Remove what these jobs have written."""
+    for work in jobs:
+        folder = root / output_folder(work)
+        _remove(work)
+        _remove(folder)
+    if not unfinished_jobs(root):
+        _remove(root / WORK)
 
 
 def empty(root: Path, keep_folder: bool) -> None:

@@ -1,6 +1,6 @@
 """A change to a database. Nothing of it shows until its manifest is published."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,10 @@ class Transaction:
     manifest: Manifest
     runner: Runner
     scratch: Path
-    jobs: list[Job] = field(default_factory=list)
 
     def job(self, kind: str, *key: Any) -> Job:
         """Start or resume the job that `key` determines. Anything that changes its files belongs in the key."""
-        self.jobs.append(Job.start(self.root, kind, fingerprint(*key), self.scratch))
-        return self.jobs[-1]
+        return Job.start(self.root, kind, fingerprint(*key), self.scratch)
 
     def needs_model(self, name: str, model_id: str, overwrite: bool) -> bool:
         """Whether the model has to be made: not if it is there already. Refuses to replace a different one."""

@@ -1,0 +1,1 @@
+"""Benchmarks against KenLM, NLTK and the tokenizer libraries. Run `python -m benchmarks --help`."""
