@@ -6,12 +6,13 @@ import numpy as np
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ngramdb.packing.bits import Bytes, inline, kernel, load, load_byte
+from ngramdb.packing.bits import Bytes, Nodes, inline, kernel, load, load_byte, scramble
 
 TAB, LF, CR, SPACE, PLUS, MINUS, POINT, ZERO, E = b"\t\n\r +-.0e"
 LOWER_CASE = 0x20
-# The kernel reads eight bytes at a time, and counts on a last line feed.
-PADDING = b"\n" + bytes(8)
+# The kernels read up to 16 bytes at a time, and count on a last line feed.
+PADDING = b"\n" + bytes(16)
+RECENT_WORDS = 1 << 15
 INFINITY = int.from_bytes(b"infinity", "little")
 ONES = 0x0101010101010101
 POWERS_OF_TEN = 10.0 ** np.arange(23)
@@ -156,3 +157,30 @@ def _split(text: np.ndarray, n: int, most: int) -> tuple[np.ndarray, np.ndarray,
             row += 1
         at += 1
     return starts, ends, logs, row, FINE, 0
+
+
+@inline
+def _eight_bytes(at: int, length: int) -> int:
+    """The first bytes of a word, filled up with spaces, which no word holds."""
+    mask = -1 if length >= 8 else (1 << 8 * max(length, 0)) - 1
+    return load(at) & mask | ONES * SPACE & ~mask
+
+
+@kernel(Bytes, Nodes, Nodes)
+def without_repeats(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of enough words to spell them all, and each word's number among those.
+
+    Most words were seen a few lines before, and a table of those stays in the processor's cache.
+    """
+    recent = np.full((RECENT_WORDS, 3), ONES * SPACE)
+    chosen, numbers, count = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64), 0
+    for i in range(len(starts)):
+        at, length = np.int64(text.ctypes.data) + starts[i], ends[i] - starts[i]
+        head, tail = _eight_bytes(at, length), _eight_bytes(at + 8, length - 8)
+        slot = scramble(head + 31 * tail) & (RECENT_WORDS - 1)
+        if (length > 15) | (recent[slot, 0] != head) | (recent[slot, 1] != tail):
+            recent[slot, 0], recent[slot, 1], recent[slot, 2] = head, tail, count
+            chosen[count] = i
+            count += 1
+        numbers[i] = recent[slot, 2]
+    return chosen[:count], numbers

@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -65,10 +64,11 @@ def import_arpa(
     if header.order > 1:
         write_trie(tx.root, entry, job.scratch / "unigrams.pack", tx.runner, model_id)
         reader = ngrams.Reader(text, header.order, open_packed(job.scratch / "unigrams.pack"), words.unk)
-        probabilities, backoffs, unreachable = _read_ngrams(tx, job, reader, header, rest, capacity)
+        probabilities, backoffs = _read_ngrams(tx, job, reader, header, rest, capacity)
         entry.probabilities.update(probabilities)
         entry.backoffs.update({1: words.backoffs, **backoffs})
-        if unreachable:
+        stored = sum(file.rows for files in probabilities.values() for file in files)
+        if unreachable := sum(header.counts[n] for n in probabilities) - stored:
             fallbacks.append(f"left out {unreachable:,} n-grams that run past <s> or </s>, as no text does")
     for fallback in fallbacks:
         warn(f"{text.file.name}: {fallback}")
@@ -106,21 +106,12 @@ def _read_unigrams(job: Job, text: TextFile, header: Header) -> tuple[unigrams.U
 
 def _read_ngrams(
     tx: Transaction, job: Job, reader: ngrams.Reader, header: Header, rest: Iterable[Lines], capacity: int
-) -> tuple[dict[int, list[File]], dict[int, list[File]], int]:
-    """The files of probabilities and of backoffs above order 1, and how many lines gave no row."""
-    counts: Counter[int] = Counter()
-    runs: dict[tuple[str, int], list[sorting.Run]] = defaultdict(list)
-    for spilled in tx.runner.stream("reading", ngrams.spill, ((reader, lines, job, capacity) for lines in rest)):
-        counts[spilled.n] += spilled.lines
-        runs["prob", spilled.n].append(spilled.probabilities)
-        runs["backoff", spilled.n].append(spilled.backoffs)
-    orders = range(2, header.order + 1)
-    for n in orders:
-        _check_count(reader.text, header, n, counts[n])
+) -> tuple[dict[int, list[File]], dict[int, list[File]]]:
+    """The files of probabilities and of backoffs above order 1."""
 
-    def write(value: str, n: int) -> list[File]:
+    def write(value: str, n: int, runs: list[sorting.Run]) -> list[File]:
         folder = job.scratch / f"{value}-{n}"
-        shards = sorting.gather(tx.runner, runs[value, n], capacity, folder)
+        shards = sorting.gather(tx.runner, runs, capacity, folder)
         tasks = [(job, f"{value}-{n}-{number}.parquet", value, shard) for number, shard in enumerate(shards)]
         try:
             files = tx.runner.map(f"sorting {value} {n}", ngrams.write_shard, tasks, checkpoints=job.work)
@@ -129,9 +120,18 @@ def _read_ngrams(
         shutil.rmtree(folder, ignore_errors=True)
         return [file for file in files if file]
 
-    probabilities = {n: write("prob", n) for n in orders}
-    stored = sum(file.rows for files in probabilities.values() for file in files)
-    return probabilities, {n: write("backoff", n) for n in orders[:-1]}, counts.total() - stored
+    probabilities: dict[int, list[File]] = {}
+    backoffs: dict[int, list[File]] = {}
+    for n, section in itertools.groupby(rest, lambda lines: lines.n):
+        tasks = ((reader, lines, job, capacity) for lines in section)
+        spilled = list(tx.runner.stream(f"reading order {n}", ngrams.spill, tasks))
+        _check_count(reader.text, header, n, sum(each.lines for each in spilled))
+        probabilities[n] = write("prob", n, [each.probabilities for each in spilled])
+        backoffs[n] = write("backoff", n, [each.backoffs for each in spilled])
+    orders = range(2, header.order + 1)
+    for n in sorted(set(orders) - set(probabilities)):
+        _check_count(reader.text, header, n, 0)
+    return {n: probabilities.get(n, []) for n in orders}, {n: backoffs.get(n, []) for n in orders[:-1]}
 
 
 def _check_count(text: TextFile, header: Header, n: int, found: int) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngramdb.arpa import unigrams
-from ngramdb.arpa.fields import Fields
+from ngramdb.arpa.fields import Fields, without_repeats
 from ngramdb.arpa.sections import Lines
 from ngramdb.editing import sorting
 from ngramdb.editing.rows import Rows
@@ -36,7 +36,8 @@ class Reader:
     def read(self, lines: Lines) -> tuple[Fields, np.ndarray]:
         """The lines' fields, and the ids of their words."""
         parsed = unigrams.parse(self.text, lines, self.order)
-        starts, ends = parsed.starts.ravel(), parsed.ends.ravel()
+        chosen, numbers = without_repeats(parsed.text, parsed.starts.ravel(), parsed.ends.ravel())
+        starts, ends = parsed.starts.take(chosen), parsed.ends.take(chosen)
         ids = lexicon.look_up(self.words.table, parsed.text, starts, ends)
         unknown = np.flatnonzero(ids == UNK_ID)
         # Some toolkits write <unk> in the n-grams though not among the unigrams.
@@ -46,14 +47,13 @@ class Reader:
         if not is_unk.all():
             self.text.checked(lines.data, lines.start)
             first = int(unknown[~is_unk][0])
-            word = parsed.word(*divmod(first, lines.n))
+            word = parsed.word(*divmod(int(chosen[first]), lines.n))
             raise self.text.error(lines.start + int(starts[first]), f"the word {word!r} is not among the unigrams")
-        return parsed, ids.reshape(-1, lines.n)
+        return parsed, ids.take(numbers).reshape(-1, lines.n)
 
 
 @dataclass(frozen=True)
 class Spilled:
-    n: int
     lines: int
     probabilities: sorting.Run
     backoffs: sorting.Run
@@ -68,7 +68,7 @@ def spill(reader: Reader, lines: Lines, job: Job, capacity: int) -> Spilled:
     reachable = ~((newest_first[:-1] == BOS_ID) | (newest_first[1:] == EOS_ID)).any(axis=0)
     kept = (probs, reachable), (backoffs, reachable & (newest_first[0] != EOS_ID) & (backoffs.values != 1))
     runs = (sorting.spill(rows if keep.all() else rows[keep], job.scratch, capacity) for rows, keep in kept)
-    return Spilled(lines.n, len(ids), *runs)
+    return Spilled(len(ids), *runs)
 
 
 def write_shard(job: Job, name: str, value: str, shard: LoadRows) -> File | None:
