@@ -11,11 +11,12 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ngramdb.packing.layout import ADDRESS, SIDE, WIDTH
+from ngramdb.packing.layout import ADDRESS, CHILDREN, COUNT, RECORDS, SIDE, WIDTH
 
-# Child offsets are stored in blocks of 2**BLOCK_BITS.
-BLOCK_BITS = 6
-BLOCK = 1 << BLOCK_BITS
+# Child offsets are stored in blocks of 2**BLOCK_BITS, with their lowest LOW_BITS bits in the nodes' records.
+BLOCK_BITS, LOW_BITS = 8, 8
+BLOCK, LOW_MASK = 1 << BLOCK_BITS, (1 << LOW_BITS) - 1
+Links = tuple[int, int, int, int]
 
 # Kernels declare their inputs read-only, so that one compiled version serves Arrow's arrays and NumPy's.
 Table = types.Array(types.int64, 3, "C")
@@ -80,6 +81,20 @@ def _store(_: Any, address: Any, number: Any) -> Any:
     return types.void(types.int64, types.int64), generate
 
 
+@intrinsic
+def _pick(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no`, marked so that the compiler does not make a branch of it."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        choice = builder.select(*arguments)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    item = types.unliteral(yes)
+    return item(types.boolean, item, item), generate
+
+
+pick: Any = _pick
 store: Any = _store
 prefetch: Any = _prefetch
 atomic_or: Any = _atomic_or
@@ -98,6 +113,14 @@ def field(address: int, width: int, index: int) -> int:
 
 
 @inline
+def prefetch_field(address: int, width: int, index: int) -> None:
+    """Ask for both ends of what reading this field and the next may load, since it may span two cache lines."""
+    start = address + (index * width >> 3)
+    prefetch(start)
+    prefetch(start + 12)
+
+
+@inline
 def value(address: int, width: int, palette: int, index: int) -> float:
     """A log10 value: a float, or a code into a palette."""
     if palette:
@@ -106,17 +129,52 @@ def value(address: int, width: int, palette: int, index: int) -> float:
 
 
 @inline
-def block_entry(blocks: int, node: int) -> int:
-    """Where the index says of a node's block: its base, then its start in words, which the next block's start ends."""
-    return blocks + 16 * (node >> BLOCK_BITS)
+def keys_of(table: np.ndarray, n: int) -> tuple[int, int, int]:
+    """The address and width of a level's records, and how far to shift one to get its word."""
+    return table[n, RECORDS, ADDRESS], table[n, RECORDS, WIDTH], LOW_BITS if table[n, CHILDREN, COUNT] else 0
 
 
 @inline
-def first_child(address: int, blocks: int, node: int) -> int:
-    """Where a node's children begin in the next level. They end where the next node's begin."""
-    entry = block_entry(blocks, node)
-    start = load(entry + 8)
-    return node + load(entry) + field(address + 8 * start, load(entry + 24) - start, node & (BLOCK - 1))
+def links_of(table: np.ndarray, n: int) -> Links:
+    """What `children` needs to know of a level."""
+    return table[n, RECORDS, ADDRESS], table[n, RECORDS, WIDTH], table[n, CHILDREN, ADDRESS], table[n, CHILDREN, SIDE]
+
+
+@inline
+def _block_of(links: Links, node: int) -> tuple[int, int, int]:
+    """The base of a node's block, and the address and width of its high bits."""
+    # An entry of the index is the base, and the sum of the widths of the blocks before it.
+    entry = links[3] + 16 * (node >> BLOCK_BITS)
+    before = load(entry + 8)
+    return load(entry), links[2] + before * (BLOCK // 8), load(entry + 24) - before
+
+
+@inline
+def _offset(links: Links, block: tuple[int, int, int], node: int) -> int:
+    high = field(block[1], block[2], node & (BLOCK - 1))
+    return node + block[0] + (high << LOW_BITS) + (field(links[0], links[1], node) & LOW_MASK)
+
+
+@inline
+def children(links: Links, node: int) -> tuple[int, int]:
+    """Where a node's children begin and end in the next level."""
+    block = _block_of(links, node)
+    start = _offset(links, block, node)
+    if (node + 1) & (BLOCK - 1) == 0:
+        block = _block_of(links, node + 1)
+    return start, _offset(links, block, node + 1)
+
+
+@inline
+def prefetch_entry(links: Links, node: int) -> None:
+    prefetch(links[3] + 16 * (node >> BLOCK_BITS))
+    prefetch(links[3] + 16 * (node >> BLOCK_BITS) + 24)
+
+
+@inline
+def prefetch_high_bits(links: Links, node: int) -> None:
+    _, address, width = _block_of(links, node)
+    prefetch_field(address, width, node & (BLOCK - 1))
 
 
 @inline

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ngramdb.execution.tasks import Runner
-from ngramdb.packing.bits import BLOCK, BLOCK_BITS, Logs, Nodes, kernel
+from ngramdb.packing.bits import BLOCK, BLOCK_BITS, LOW_BITS, LOW_MASK, Logs, Nodes, kernel
 from ngramdb.packing.layout import Column, Writer
 
 # Columns are encoded in slices of this many fields, which is a whole number of blocks.
@@ -37,22 +37,39 @@ class Encoder:
         codes = self._fixed(logs, len(palette), encode)
         return Column(codes.offset, codes.width, codes.count, self._writer.append([palette]))
 
-    def offsets(self, offsets: np.ndarray) -> Column:
-        """Each offset less its own position, which nearly cancels it, as a block's base plus a few bits."""
-        index, words = [], 0
+    def records(self, words: np.ndarray, limit: int, offsets: np.ndarray) -> tuple[Column, Column]:
+        """A level's records, each a word below `limit` and the low bits of a child offset, and the offsets' rest.
 
-        def pieces() -> Iterator[np.ndarray]:
-            nonlocal words
-            for packed, bases, widths in self._slices(offsets, _pack_offsets):
-                index.append(np.stack([bases, words + np.cumsum(widths) - widths], axis=1))
-                words += len(packed)
-                yield packed
+        An offset is stored less its own position, which nearly cancels it, and less the least such number in its block.
+        """
+        width = _width(limit) + LOW_BITS
 
-        offset = self._writer.append(pieces())
-        return Column(offset, 0, len(offsets), self._writer.append([*index, np.array([0, words], np.int64)]))
+        def encode(part: np.ndarray, start: int) -> tuple[np.ndarray, ...]:
+            excess = part - np.arange(start, start + len(part))
+            firsts = np.arange(0, len(part), BLOCK)
+            bases = np.minimum.reduceat(excess, firsts)
+            excess -= np.repeat(bases, BLOCK)[: len(part)]
+            high = excess >> LOW_BITS
+            widths = np.frexp(np.maximum.reduceat(high, firsts))[1].astype(np.int64)
+            excess &= LOW_MASK
+            keys = words[start : start + len(part)]
+            excess[: len(keys)] |= keys.astype(np.int64) << LOW_BITS
+            return _pack(excess, np.full(len(firsts), width)), _pack(high, widths), bases, widths
+
+        rests = []
+
+        def packed() -> Iterator[np.ndarray]:
+            for records, *rest in self._slices(offsets, encode):
+                rests.append(rest)
+                yield records
+
+        records = Column(self._writer.append(packed()), width, len(offsets))
+        high, bases, widths = map(np.concatenate, zip(*rests, strict=True))
+        index = np.stack([np.append(bases, 0), np.append(0, np.cumsum(widths))], axis=1)
+        return records, Column(self._writer.append([high]), 0, len(offsets), self._writer.append([index]))
 
     def _fixed(self, source: np.ndarray, limit: int, encode: Callable[[np.ndarray], np.ndarray]) -> Column:
-        width = max(limit - 1, 0).bit_length()
+        width = _width(limit)
 
         def pack(part: np.ndarray, _: int) -> np.ndarray:
             return _pack(encode(part).astype(np.int64, copy=False), np.full(-(-len(part) // BLOCK), width))
@@ -72,21 +89,16 @@ class Encoder:
         return self._runner.stream("packing", task, slices) if len(slices) > 1 else [task(*each) for each in slices]
 
 
-def _pack_offsets(offsets: np.ndarray, start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    excess = offsets.astype(np.int64) - np.arange(start, start + len(offsets))
-    firsts = np.arange(0, len(excess), BLOCK)
-    bases = np.minimum.reduceat(excess, firsts)
-    excess -= np.repeat(bases, BLOCK)[: len(excess)]
-    widths = np.frexp(np.maximum.reduceat(excess, firsts))[1].astype(np.int64)
-    return _pack(excess, widths), bases, widths
+def _width(limit: int) -> int:
+    return max(limit - 1, 0).bit_length()
 
 
 @kernel(Nodes, Nodes)
 def _pack(numbers: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Blocks of 64 numbers, lowest bit first. A block of width w fills exactly w words."""
+    """Blocks of numbers, lowest bit first. A block of any width fills a whole number of words."""
     total = 0
     for width in widths:
-        total += width
+        total += width * (BLOCK // 64)
     words = np.zeros(total + 1, np.int64)
     word = used = at = 0
     for i in range(len(numbers)):

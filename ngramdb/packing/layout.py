@@ -14,12 +14,12 @@ from ngramdb.errors import NgramdbError
 from ngramdb.storage.manifest import TokenizerSettings
 
 MAGIC = b"ngramdb packed\n"
-VERSION = 1
+VERSION = 2
 SIGNATURE = MAGIC + bytes([VERSION])
 ALIGNMENT = 64
 
 # The columns of a trie's level n, of the lexicon, which is level 0, and of a Bloom model's level 1.
-WORDS, PROBS, BACKOFFS, CHILDREN = range(4)
+RECORDS, PROBS, BACKOFFS, CHILDREN = range(4)
 TEXT, TEXT_OFFSETS, SLOTS, TOKENIZER = range(4)
 COUNTS, FILTER = range(2)
 # What a kernel knows of a column.

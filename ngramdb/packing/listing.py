@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ngramdb.packing.bits import column, field, first_child, inline, kernel, load, store
-from ngramdb.packing.layout import CHILDREN, COUNT, PROBS, WORDS
+from ngramdb.packing.bits import children, field, inline, kernel, keys_of, links_of, load, store
+from ngramdb.packing.layout import COUNT, PROBS
 from ngramdb.packing.lexicon import spelling
 
 DECIMALS = 7
@@ -19,21 +19,20 @@ def node_words(table: np.ndarray, n: int, start: int, stop: int) -> np.ndarray:
     for i in range(len(nodes)):
         nodes[i] = start + i
     for k in range(n, 1, -1):
-        keys, width, _ = column(table, k, WORDS)
-        offsets, _, blocks = column(table, k - 1, CHILDREN)
+        links, (keys, width, shift) = links_of(table, k - 1), keys_of(table, k)
         parent, high = 0, table[k - 1, PROBS, COUNT]
         while high - parent > 1:
             middle = (parent + high) >> 1
-            if first_child(offsets, blocks, middle) <= nodes[0]:
+            if children(links, middle)[0] <= nodes[0]:
                 parent = middle
             else:
                 high = middle
-        end = first_child(offsets, blocks, parent + 1)
+        end = children(links, parent)[1]
         for i in range(len(nodes)):
             while nodes[i] >= end:
                 parent += 1
-                end = first_child(offsets, blocks, parent + 1)
-            ids[k - 1, i], nodes[i] = field(keys, width, nodes[i]), parent
+                end = children(links, parent)[1]
+            ids[k - 1, i], nodes[i] = field(keys, width, nodes[i]) >> shift, parent
     for i in range(len(nodes)):
         ids[0, i] = nodes[i]
     return ids

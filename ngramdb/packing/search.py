@@ -1,25 +1,34 @@
-"""Finding n-grams in the trie. Many searches advance together, a step each, so that their cache misses overlap."""
+"""Finding n-grams in the trie. Many searches advance together, a step each, so that their cache misses overlap.
+
+A miss in a long loop stalls it, so each loop's loads are prefetched by a short loop before it. No loop branches on what
+it loads.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numba import types
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from ngramdb.packing.bits import (
     Ids,
     Nodes,
     Table,
-    block_entry,
-    column,
+    children,
     field,
-    first_child,
+    inline,
     kernel,
-    load,
-    prefetch,
+    keys_of,
+    links_of,
+    pick,
+    prefetch_entry,
+    prefetch_field,
+    prefetch_high_bits,
 )
-from ngramdb.packing.layout import CHILDREN, COUNT, PROBS, WORDS
+from ngramdb.packing.layout import COUNT, PROBS
 
-BATCH = 256
+# Not a power of two, so that the rows of a batch's arrays do not compete for the same places in the cache.
+BATCH = 500
 
 
 def find(table: np.ndarray, words: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
@@ -32,48 +41,69 @@ def find(table: np.ndarray, words: Sequence[np.ndarray] | np.ndarray) -> np.ndar
     return nodes
 
 
+@inline
+def select(keys: np.ndarray, chosen: np.ndarray) -> int:
+    """List the positions of the keys that are not negative, and count them."""
+    count = np.uint64(0)
+    for first in range(0, len(keys), 64):
+        mask = 0
+        for i in range(min(64, len(keys) - first)):
+            mask |= np.int64(keys[np.uint64(first + i)] >= 0) << i
+        while mask:
+            chosen[count] = first + trailing_zeros(mask)
+            count += np.uint64(1)
+            mask &= mask - 1
+    return np.int64(count)
+
+
 @kernel(Table, types.int64, Nodes, Ids, types.int64[::1])
 def descend(table: np.ndarray, n: int, parents: np.ndarray, words: np.ndarray, nodes: np.ndarray) -> None:
-    """Fill `nodes`, which may be `parents`, with each parent's child in level n for the word beside it, or -1.
-
-    Outcomes are used as numbers and not branched on, since they cannot be predicted.
-    """
-    offsets, _, blocks = column(table, n - 1, CHILDREN)
-    keys, width, _ = column(table, n, WORDS)
-    # The searches under way: whose it is, the word it wants, and the range that is left.
-    state = np.empty((4, min(BATCH, len(nodes))), np.int64)
-    owners, wanted, lows, sizes = state[0], state[1], state[2], state[3]
+    """Fill `nodes`, which may be `parents`, with each parent's child in level n for the word beside it, or -1."""
+    links, (keys, width, shift) = links_of(table, n - 1), keys_of(table, n)
+    state = np.empty((9, max(64, min(BATCH, len(nodes)))), np.int64)
+    # For each search: its place in the batch, its word, the range left, and one less than the steps that it needs.
+    owners, wanted, lows, sizes, depths = state[0].view(np.uint64), state[1], state[2], state[3], state[4]
+    # The searches that need steps, as found and then deepest first, and how many need more than d steps.
+    unsorted, queue, deeper = state[5].view(np.uint64), state[6].view(np.uint64), state[7, :32]
     for first in range(0, len(nodes), BATCH):
-        live = 0
-        for i in range(first, min(first + BATCH, len(nodes))):
-            parent, word, slot = parents[np.uint64(i)], words[np.uint64(i)], np.uint64(live)
-            owners[slot], wanted[slot], lows[slot] = i, word, parent
-            nodes[np.uint64(i)] = -1
-            prefetch(block_entry(blocks, parent))
-            live += (parent | word) >= 0
-        for j in range(live):
-            entry = block_entry(blocks, lows[j])
-            prefetch(offsets + 4 * (load(entry + 8) + load(entry + 24)))
-        count, live = live, 0
+        above, batch, found = parents[first : first + BATCH], words[first : first + BATCH], nodes[first : first + BATCH]
+        candidates = state[8, : len(found)]
+        for i in range(len(found)):
+            candidates[i] = above[i] | (batch[i] >> 31)
+        count = select(candidates, owners)
         for j in range(count):
-            low = first_child(offsets, blocks, lows[j])
+            prefetch_field(links[0], links[1], candidates[owners[j]])
+            prefetch_entry(links, candidates[owners[j]])
+        for j in range(count):
+            prefetch_high_bits(links, candidates[owners[j]])
+        for j in range(count):
+            word, (low, high) = batch[owners[j]], children(links, candidates[owners[j]])
             # Children are distinct and sorted, so word w is among the first w + 1. Frequent words have small ids.
-            size = min(first_child(offsets, blocks, lows[j] + 1) - low, wanted[j] + 1)
-            prefetch(keys + ((low + (size >> 1)) * width >> 3))
-            slot = np.uint64(live)
-            owners[slot], wanted[slot], lows[slot], sizes[slot] = owners[j], wanted[j], low, size
-            live += size > 0
-        while live:
-            count, live = live, 0
-            for j in range(count):
-                owner, word, low, size = owners[j], wanted[j], lows[j], sizes[j]
-                half = size >> 1
-                key = field(keys, width, low + half)
-                nodes[np.uint64(owner)] = (low + half) | -np.int64(key != word)
-                above = (key - word) >> 63
-                low += (half + 1) & above
-                size = (size + above) >> 1
-                prefetch(keys + ((low + (size >> 1)) * width >> 3))
-                slot = np.uint64(live)
-                owners[slot], wanted[slot], lows[slot], sizes[slot] = owner, word, low, size
-                live += (size > 0) & (key != word)
+            size = pick(high - low > word, word + 1, high - low)
+            wanted[j], lows[j], sizes[j] = word, low, size
+            depths[j] = 62 - leading_zeros(2 * (size - (size > 0)) + 1)
+        for j in range(count):
+            prefetch_field(keys, width, lows[j] + (sizes[j] >> 1))
+        searching = select(depths[:count], unsorted)
+        deeper[:] = 0
+        for j in range(searching):
+            deeper[np.uint64(depths[unsorted[j]])] += 1
+        total = 0
+        for depth in range(31, -1, -1):
+            deeper[depth], total = total, total + deeper[depth]
+        for j in range(searching):
+            depth = np.uint64(depths[unsorted[j]])
+            queue[np.uint64(deeper[depth])] = unsorted[j]
+            deeper[depth] += 1
+        for step in range(32):
+            for j in range(deeper[step]):
+                k = queue[j]
+                low, half = lows[k], sizes[k] >> 1
+                low += pick(field(keys, width, low + half) >> shift <= wanted[k], half, 0)
+                size = sizes[k] - half
+                prefetch_field(keys, width, low + (size >> 1))
+                lows[k], sizes[k] = low, size
+        found[:] = -1
+        for j in range(count):
+            is_match = (field(keys, width, lows[j]) >> shift == wanted[j]) & (sizes[j] > 0)
+            found[owners[j]] = pick(is_match, lows[j], -1)

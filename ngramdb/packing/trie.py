@@ -7,11 +7,24 @@ from pathlib import Path
 import numpy as np
 from numba import types
 
-from ngramdb.packing.bits import Bytes, Ids, Table, column, field, first_child, kernel, prefetch, value
-from ngramdb.packing.layout import ABSENT, BACKOFFS, CHILDREN, COUNT, PROBS, WORDS, Header
+from ngramdb.packing.bits import (
+    Bytes,
+    Ids,
+    Table,
+    children,
+    column,
+    field,
+    inline,
+    kernel,
+    keys_of,
+    links_of,
+    prefetch_field,
+    value,
+)
+from ngramdb.packing.layout import ABSENT, BACKOFFS, COUNT, PROBS, Header
 from ngramdb.packing.lexicon import look_up
 from ngramdb.packing.model import PackedModel, Scores, add_markers
-from ngramdb.packing.search import BATCH, descend
+from ngramdb.packing.search import BATCH, descend, select
 
 SPACE = ord(" ")
 
@@ -40,58 +53,63 @@ class TrieModel(PackedModel):
         return _log_distribution(self.table, self._log_miss, context, self._unigrams)
 
 
+@inline
+def _gather(table: np.ndarray, n: int, name: int, nodes: np.ndarray, chosen: np.ndarray, logs: np.ndarray) -> None:
+    """Fetch the value of each node that is not -1."""
+    address, width, palette = column(table, n, name)
+    count = select(nodes, chosen)
+    for j in range(count):
+        prefetch_field(address, width, nodes[chosen[j]])
+    for j in range(count):
+        logs[chosen[j]] = value(address, width, palette, nodes[chosen[j]])
+
+
 @kernel(Table, types.float64, Ids, Bytes, types.int64)
 def score_stream(table: np.ndarray, log_miss: float, words: np.ndarray, history: np.ndarray, least: int) -> Scores:
     order, id_limit = len(table) - 1, table[1, PROBS, COUNT]
     total = 0
     for t in range(len(words)):
         total += history[t] >= least
-    logs, matched = np.zeros(total, np.float64), np.zeros(total, np.uint8)
-    # nodes[n, t] is the n-gram that ends at word t of the batch. Row 0 lists the words that have no score yet.
+    logs, matched = np.empty(total, np.float64), np.empty(total, np.uint8)
+    # nodes[n, t] is the n-gram that ends at word t of the batch, and orders[t] is 0 while that word waits for a row.
     span = min(BATCH, len(words))
-    nodes, places = np.empty((order + 1, span), np.int64), np.empty(span, np.int64)
-    pending = nodes[0]
+    nodes, floats = np.empty((order + 3, span), np.int64), np.empty((2, span), np.float64)
+    chosen, orders, sums, fetched = nodes[0].view(np.uint64), nodes[order + 1], floats[0], floats[1]
     done = place = 0
     while done < len(words):
         first = max(0, done - order + 1)
         size = min(BATCH, len(words) - first)
-        batch, lengths = words[first : first + size], history[first : first + size]
+        batch, lengths, asked = words[first : first + size], history[first : first + size], nodes[order + 2, :size]
         for t in range(size):
-            nodes[1, t] = batch[t] if 0 <= batch[t] < id_limit else -1
+            nodes[1, t] = batch[t] if np.uint32(batch[t]) < id_limit else -1
+            orders[t], sums[t] = -np.int64((lengths[t] < least) | (first + t < done)), 0.0
         for n in range(2, order + 1):
-            nodes[n, 0] = -1
-            for t in range(1, size):
-                nodes[n, t] = nodes[n - 1, t - 1] if lengths[t] >= n - 1 else -1
-            descend(table, n, nodes[n, :size], batch, nodes[n, :size])
-        live = 0
-        for t in range(done - first, size):
-            pending[live], places[t] = t, place + live
-            live += lengths[t] >= least
-        place += live
+            asked[0] = -1
+            for t in range(size - 1):
+                asked[t + 1] = nodes[n - 1, t] | -np.int64(lengths[t + 1] < n - 1)
+            descend(table, n, asked, batch, nodes[n, :size])
         for n in range(order, 0, -1):
-            probs, prob_width, prob_palette = column(table, n, PROBS)
-            backoffs, backoff_width, backoff_palette = column(table, n - 1, BACKOFFS)
-            for j in range(live):
-                t = pending[j]
-                prefetch(probs + (nodes[n, t] * prob_width >> 3))
-                prefetch(backoffs + ((nodes[n - 1, t - 1] if nodes[n, t] < 0 else 0) * backoff_width >> 3))
-            count, live = live, 0
-            for j in range(count):
-                t = pending[j]
-                log = value(probs, prob_width, prob_palette, nodes[n, t]) if nodes[n, t] >= 0 else ABSENT
-                if log != ABSENT:
-                    logs[places[t]] += log
-                    matched[places[t]] = n
-                    continue
-                if n == 1:
-                    logs[places[t]] = -np.inf
-                elif lengths[t] >= n - 1:
-                    context = nodes[n - 1, t - 1]
-                    weight = value(backoffs, backoff_width, backoff_palette, context) if context >= 0 else log_miss
-                    logs[places[t]] += weight
-                pending[live] = t
-                live += 1
-        done = first + size
+            for t in range(size):
+                asked[t], fetched[t] = nodes[n, t] | -np.int64(orders[t] != 0), ABSENT
+            _gather(table, n, PROBS, asked, chosen, fetched)
+            for t in range(size):
+                log = fetched[t]
+                sums[t] += log if log != ABSENT else 0.0
+                orders[t] += n if log != ABSENT else 0
+            if n == 1:
+                break
+            asked[0], fetched[0] = -1, 0.0
+            for t in range(size - 1):
+                backs_off = (orders[t + 1] == 0) & (lengths[t + 1] >= n - 1)
+                asked[t + 1], fetched[t + 1] = nodes[n - 1, t] | (np.int64(backs_off) - 1), log_miss * backs_off
+            _gather(table, n - 1, BACKOFFS, asked, chosen, fetched)
+            for t in range(size):
+                sums[t] += fetched[t]
+        count = select(orders[:size], chosen)
+        for j in range(count):
+            logs[np.uint64(place + j)] = sums[chosen[j]] if orders[chosen[j]] else -np.inf
+            matched[np.uint64(place + j)] = orders[chosen[j]]
+        done, place = first + size, place + count
     return logs, matched
 
 
@@ -144,11 +162,11 @@ def _log_distribution(table: np.ndarray, log_miss: float, context: np.ndarray, u
     for k in range(1, len(nodes)):
         if nodes[k] < 0:
             continue
-        offsets, _, blocks = column(table, k, CHILDREN)
-        keys, key_width, _ = column(table, k + 1, WORDS)
+        links, (keys, key_width, shift) = links_of(table, k), keys_of(table, k + 1)
         address, width, palette = column(table, k + 1, PROBS)
-        for child in range(first_child(offsets, blocks, nodes[k]), first_child(offsets, blocks, nodes[k] + 1)):
-            log, word = value(address, width, palette, child), field(keys, key_width, child)
+        start, stop = children(links, nodes[k])
+        for child in range(start, stop):
+            log, word = value(address, width, palette, child), field(keys, key_width, child) >> shift
             if log != ABSENT and not np.isnan(unigrams[word]):
                 logs[word] = weights[k] + log
     return logs

@@ -69,7 +69,7 @@ def test_the_highest_order(tmp_path):
 
 @pytest.mark.parametrize("keep", [1.0, 0.8])
 def test_levels_of_many_batches_and_slices_in_the_least_memory(tmp_path, monkeypatch, keep):
-    monkeypatch.setattr(encoding, "SLICE", 128)
+    monkeypatch.setattr(encoding, "SLICE", 256)
     monkeypatch.setattr(rows.parquet, "ROW_GROUP", 100)
     monkeypatch.setattr("ngramdb.packing.workspace.MIB", 0)
     monkeypatch.setattr("ngramdb.packing.workspace.TASK_BYTES", 1 << 40)
