@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import ngramdb
@@ -13,6 +14,13 @@ NGRAMDB = [sys.executable, "-m", "ngramdb"]
 
 def cli(*arguments, **options):
     return subprocess.run([*NGRAMDB, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
 
 
 def zipf_lines(count, words=300, seed=0):

@@ -1,5 +1,6 @@
 """What every family of `Database` methods shares: the folder, its resources and its models."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from ngramdb import catalog
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.resources import Resources
 from ngramdb.execution.tasks import Runner, start
+from ngramdb.reading import ReadOptions
 from ngramdb.storage.manifest import Manifest, ModelEntry
 from ngramdb.storage.store import Store
 
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 # A path, glob or folder; a polars, pandas or Arrow frame; a DuckDB relation; or an iterable of texts or token lists.
 Inputs = Any
+
+
+def take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the keywords that say how to read inputs, and return them."""
+    return {field.name: options.pop(field.name) for field in dataclasses.fields(ReadOptions) if field.name in options}
 
 
 class Base:

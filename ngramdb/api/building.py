@@ -1,10 +1,9 @@
 """Taking text to counts, and looking after a database."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ngramdb.api.base import Inputs, PathLike
+from ngramdb.api.base import Inputs, PathLike, take_reading
 from ngramdb.api.estimating import Estimating
 from ngramdb.corpus.ingest import ingest
 from ngramdb.counting import count_sets
@@ -37,10 +36,8 @@ class Building(Estimating):
 
         With `overwrite` the corpus becomes exactly these inputs; without, they are added to it.
         """
-        count_sets.check_order(order)
-        reading = {
-            field.name: options.pop(field.name) for field in dataclasses.fields(ReadOptions) if field.name in options
-        }
+        reading = take_reading(options)
+        self._check_estimate(order=order, **options)
         with self._store.write() as tx:
             ingest(
                 tx,

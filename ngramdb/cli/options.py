@@ -45,7 +45,7 @@ reading = together(
     click.option("--encoding", metavar="NAME", default="utf-8", help="The text's encoding.  [default: utf-8]"),
     click.option(
         "--input-format",
-        type=click.Choice(["text", "parquet", "jsonl", "csv", "tsv"]),
+        type=click.Choice(["text", "parquet", "jsonl", "csv", "tsv", "arrow"]),
         help="The input's format, if its name does not say.",
     ),
     click.option(

@@ -1,6 +1,7 @@
 """The one place that runs the files in sql/. A file is one query; its caller binds the tables it names."""
 
 import logging
+import re
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
@@ -33,7 +34,7 @@ class Allowance:
 
 _allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
 # Opening a connection takes longer than most queries on a shard, so finished ones are kept.
-_idle: list[duckdb.DuckDBPyConnection] = []
+_idle: list[tuple[duckdb.DuckDBPyConnection, Allowance | None, Path]] = []
 
 
 @cache
@@ -71,8 +72,7 @@ def query(
 
 @cache
 def _parameter_names(name: str) -> set[str]:
-    with connection() as con:
-        return set(con.extract_statements(text(name))[0].named_parameters)
+    return set(re.findall(r"\$(\w+)", re.sub(r"--.*", "", text(name))))
 
 
 @contextmanager
@@ -88,18 +88,21 @@ def allow(allowance: Allowance) -> Iterator[None]:
 @contextmanager
 def connection() -> Iterator[duckdb.DuckDBPyConnection]:
     """Borrow a connection that keeps to the running task's allowance."""
+    wanted = _allowance.get() or Allowance()
     try:
-        con = _idle.pop()
+        con, allowance, spill = _idle.pop()
     except IndexError:
-        con = connect()
-    spill = apply(con, _allowance.get() or Allowance())
+        con, allowance = connect(), None
+    if allowance != wanted:
+        # Setting the limit makes DuckDB give back its buffers, which the next query would have to fault in again.
+        spill = apply(con, wanted)
     # Only a connection that is as good as new is kept: one that spilled holds on to its folder and its memory.
     with ExitStack() as cleanup:
         cleanup.callback(con.close)
         yield con
         if not spill.exists():
             cleanup.pop_all()
-            _idle.append(con)
+            _idle.append((con, wanted, spill))
 
 
 def connect() -> duckdb.DuckDBPyConnection:

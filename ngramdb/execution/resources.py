@@ -14,7 +14,7 @@ MIB = 1 << 20
 # The interpreter with DuckDB, Arrow, NumPy and either Numba or SciPy loaded.
 PROCESS_BYTES = 250 * MIB
 MIN_TASK_BYTES = 100 * MIB
-CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,13 @@ class Resources:
 
 
 def available_memory() -> int:
-    """Free memory, or the container's limit if that is lower."""
-    limits = [path.read_text().strip() for path in map(Path, CGROUP_LIMITS) if path.exists()]
+    """Free memory, or the limit of the container or batch job if that is lower."""
+    lines = OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []
+    own = [Path(line.split(":", 2)[2].lstrip("/")) for line in lines]
+    groups = {group for each in own for group in (each, *each.parents)}
+    files = [CGROUPS / group / "memory.max" for group in groups]
+    files += [CGROUPS / "memory" / group / "memory.limit_in_bytes" for group in groups]
+    limits = [file.read_text().strip() for file in files if file.exists()]
     return min([psutil.virtual_memory().available, *(int(limit) for limit in limits if limit.isdigit())])
 
 

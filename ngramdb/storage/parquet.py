@@ -26,14 +26,15 @@ def write_numbers(path: Path, columns: Mapping[str, Any]) -> int:
     """Write a table of ids, counts or probabilities, with the encodings that cost least for each."""
     table = to_table(columns)
     table = table.cast(pa.schema(f.with_nullable(table[f.name].null_count > 0) for f in table.schema))
+    integers = [f.name for f in table.schema if pa.types.is_integer(f.type)]
     with pa.OSFile(str(path), "wb") as sink:
         pq.write_table(
             table,
             sink,
             row_group_size=ROW_GROUP,
             use_dictionary=False,
-            compression="none",
-            column_encoding={f.name: "DELTA_BINARY_PACKED" for f in table.schema if pa.types.is_integer(f.type)},
+            compression={f.name: "lz4" if f.name in integers else "none" for f in table.schema},
+            column_encoding=dict.fromkeys(integers, "BYTE_STREAM_SPLIT"),
             write_statistics=[name for name in INDEXED if name in columns],
             write_batch_size=ROW_GROUP,
             store_schema=False,
