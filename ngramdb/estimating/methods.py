@@ -94,6 +94,7 @@ METHODS = {
             INTERPOLATE,
             "parameters/modified_kneser_ney",
             (options.DISCOUNTS,),
+            fitter="kneser_ney",
             adjusts_counts=True,
         ),
     ]

@@ -30,26 +30,38 @@ class Ngrams:
         self.w = columns["w"]
         self._starts_context = changes(list(self.context.values()), len(self.w))
         self.starts = np.flatnonzero(self._starts_context)
+        self._sums: Columns = {}
 
     def run(self, query: str, parameters: dict[str, Any]) -> None:
         """Add the columns of a query that gives one row for each n-gram. It gets the columns that it names."""
         named = {name: column for name in _names(query) if (column := self.column(name)) is not None}
-        self.columns |= to_columns(queries.run(f"estimating/{query}", parameters, ngrams=named))
+        added = to_columns(queries.run(f"estimating/{query}", parameters, ngrams=named))
+        self.columns |= added
+        self._sums = {name: sums for name, sums in self._sums.items() if _term(name) not in added}
 
     def column(self, name: str) -> np.ndarray | None:
         if name in self.columns:
             return self.columns[name]
         if name == "adjusted_count":
             return self.adjusted_count
-        sums = self.context_sum(name.removeprefix(CONTEXT_SUM)) if name.startswith(CONTEXT_SUM) else None
-        return None if sums is None else sums.take(self.context_number)
+        if name == "context_types" or (name.startswith(CONTEXT_SUM) and self.column(_term(name)) is not None):
+            return self.spread(self.of_contexts(name))
+        return None
 
-    def context_sum(self, name: str) -> np.ndarray | None:
-        """One value for each context."""
-        if name == "types":
+    def of_contexts(self, name: str) -> np.ndarray:
+        """One value for each context: a sum, or a word such as `h1` or `oldest`. The empty context's words are 0."""
+        if name == "context_types":
             return np.diff(self.starts, append=len(self.w))
-        term = self.column(name)
-        return None if term is None else np.bincount(self.context_number, term)
+        if not name.startswith(CONTEXT_SUM):
+            name = f"h{self.n - 1}" if name == "oldest" else name
+            return self.context[name].take(self.starts) if self.context else np.zeros(1)
+        if name not in self._sums:
+            self._sums[name] = np.bincount(self._context_number, self.column(_term(name)))
+        return self._sums[name]
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From one value for each context to one for each row."""
+        return values.take(self._context_number, mode="clip")
 
     @cached_property
     def adjusted_count(self) -> np.ndarray:
@@ -62,7 +74,7 @@ class Ngrams:
         return np.where(self.context[f"h{self.n - 1}"] == BOS_ID, self.columns["count"], continued)
 
     @cached_property
-    def context_number(self) -> np.ndarray:
+    def _context_number(self) -> np.ndarray:
         numbers = np.cumsum(self._starts_context)
         numbers -= 1
         return numbers
@@ -78,7 +90,11 @@ def only_full(columns: Columns, n: int, order: int) -> Columns:
 
 def names_read(formulas: Iterable[str]) -> set[str]:
     """The words in some queries. Among them is every column that they read, or read the context's sum of."""
-    return {name.removeprefix(CONTEXT_SUM) for query in formulas for name in _names(query)}
+    return {_term(name) for query in formulas for name in _names(query)}
+
+
+def _term(name: str) -> str:
+    return name.removeprefix(CONTEXT_SUM)
 
 
 @cache

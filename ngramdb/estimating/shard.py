@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from ngramdb.arrays import Columns, to_columns, to_numpy
+from ngramdb.estimating import context_weights
 from ngramdb.estimating.ngrams import LOWER, Ngrams, names_read, only_full
 from ngramdb.estimating.parameters import Chosen
 from ngramdb.markers import BOS_ID
@@ -19,7 +20,7 @@ from ngramdb.storage.manifest import File, Shard, Vocabulary
 class Estimator:
     """`queries` run in turn on each order's n-grams, with that order's parameters, to give `prob` and `backoff`.
 
-    `thresholds` has, for each order, the highest count that is pruned.
+    `thresholds` has, for each order, the highest count that is pruned. `also_read` are columns that no query names.
     """
 
     job: Job
@@ -29,6 +30,11 @@ class Estimator:
     chosen: Chosen
     full_only: bool = False
     thresholds: list[int] | None = None
+    also_read: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> set[str]:
+        return names_read(self.queries) | set(self.also_read)
 
     def head_file(self, prefix: tuple[int, ...], column: str) -> Path:
         """Where a head leaves a column for the shards below it."""
@@ -63,7 +69,7 @@ def estimate_shard(estimator: Estimator, number: int, shard: Shard) -> Estimated
 
 def read_counts(estimator: Estimator, shard: Shard, n: int) -> Columns:
     """One order's rows, with only the columns that the formulas need."""
-    names, columns = names_read(estimator.queries), [*parquet.context_columns(n - 1), "w"]
+    names, columns = estimator.names, [*parquet.context_columns(n - 1), "w"]
     if "adjusted_count" in names and n < estimator.order:
         columns.append("continuation_count")
     if _lower_names(estimator) and n > len(shard.prefix) and n > min(shard.counts):
@@ -88,6 +94,12 @@ def with_lower(estimator: Estimator, shard: Shard, n: int, stored: Columns, lowe
 def apply_formulas(estimator: Estimator, ngrams: Ngrams) -> None:
     parameters = estimator.chosen.of_order(ngrams.n) | {"n": ngrams.n, "vocabulary_size": estimator.vocabulary.size}
     for query in estimator.queries if len(ngrams.w) else ():
+        if query == context_weights.FORMULA:
+            features = context_weights.features(ngrams.of_contexts, len(ngrams.starts))
+            weights = context_weights.weights(context_weights.powers_of(parameters), features)
+            for name, weight in zip(context_weights.WEIGHTS, weights, strict=True):
+                ngrams.columns[f"{name}_weight"] = ngrams.spread(weight)
+            del features, weights, weight
         ngrams.run(query, parameters)
 
 
@@ -105,7 +117,7 @@ def for_higher(estimator: Estimator, shard: Shard, ngrams: Ngrams) -> Columns:
 
 
 def _lower_names(estimator: Estimator) -> list[str]:
-    names = () if estimator.full_only else names_read(estimator.queries)
+    names = () if estimator.full_only else estimator.names
     return [name.removeprefix(LOWER) for name in names if name.startswith(LOWER)]
 
 

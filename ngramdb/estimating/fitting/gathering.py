@@ -7,7 +7,7 @@ import numpy as np
 
 from ngramdb.arrays import Columns
 from ngramdb.estimating.fitting.held_out import HeldOut
-from ngramdb.estimating.ngrams import CONTEXT_SUM, Ngrams
+from ngramdb.estimating.ngrams import Ngrams
 from ngramdb.estimating.parameters import Chosen
 from ngramdb.estimating.shard import Estimator, apply_formulas, for_higher, read_counts, with_lower
 from ngramdb.estimating.stages import map_shards
@@ -43,13 +43,22 @@ class _Search:
 
 
 def gather(
-    tx: Transaction, job: Job, counts: CountSet, order: int, full_only: bool, text: HeldOut, wanted: Wanted
+    tx: Transaction,
+    job: Job,
+    counts: CountSet,
+    order: int,
+    full_only: bool,
+    text: HeldOut,
+    wanted: Wanted,
+    start: Chosen,
 ) -> Statistics:
     path = job.scratch / "held-out.npy"
     np.save(path, windows := text.windows(tx, counts.vocabulary, order, job.scratch))
     # The heads' files must not be mistaken for those of the estimate that follows.
     scratch_job = Job(job.root, job.folder, job.scratch, job.scratch)
-    estimator = Estimator(scratch_job, order, counts.vocabulary, wanted.formulas, Chosen([], {}), full_only)
+    estimator = Estimator(
+        scratch_job, order, counts.vocabulary, wanted.formulas, start, full_only, also_read=tuple(wanted.of_ngram)
+    )
     found = map_shards(tx.runner, "looking up", _search_shard, _Search(estimator, wanted, path), counts.shards, order)
     by_order = {}
     for n in range(1, order + 1):
@@ -92,7 +101,7 @@ def _search_shard(search: _Search, number: int, shard: Shard) -> dict[int, Path]
 
         row = first - shift[context]
         columns = [_column(ngrams, name).take(row, mode="clip") * (first < last) for name in search.wanted.of_ngram]
-        columns += [_of_contexts(ngrams, name).take(context) for name in search.wanted.of_context]
+        columns += [ngrams.of_contexts(name).take(context) for name in search.wanted.of_context]
         files[n] = estimator.job.scratch / f"found-{n}-{number}.npy"
         np.save(files[n], np.array([matched, *columns], np.float64))
         tokens = tokens if estimator.full_only else matched
@@ -125,8 +134,3 @@ def _column(ngrams: Ngrams, name: str) -> np.ndarray:
     column = ngrams.column(name)
     assert column is not None, name
     return column
-
-
-def _of_contexts(ngrams: Ngrams, name: str) -> np.ndarray:
-    sums = ngrams.context_sum(name.removeprefix(CONTEXT_SUM)) if name.startswith(CONTEXT_SUM) else None
-    return _column(ngrams, name).take(ngrams.starts) if sums is None else sums
