@@ -1,10 +1,22 @@
 """Printing rows as a table, CSV or JSON."""
 
+import itertools
 import re
 import sys
-from typing import Any
+import unicodedata
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+# Control characters, and those that reorder or break a line.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+BATCH_ROWS = 10_000
+# A cell wider than this runs over, and does not widen its column.
+WIDEST_COLUMN = 80
+FLOATS = ("float", "double")
+NUMBERS = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
 
 
 def printable(text: str) -> str:
@@ -13,5 +25,108 @@ def printable(text: str) -> str:
 
 
 def print_rows(rows: Any, output_format: str) -> None:
-    """Print a DuckDB relation, an Arrow table or a polars frame."""
-    print(rows, file=sys.stdout)
+    """Print a DuckDB relation, an Arrow table or a polars frame. Every format streams, and leaves nothing out."""
+    import duckdb
+
+    from ngramdb.execution import queries
+
+    write = {"table": _table, "csv": _csv, "json": _json}[output_format]
+    if isinstance(rows, duckdb.DuckDBPyRelation):
+        sys.stdout.writelines(write(rows))
+    else:
+        import pyarrow as pa
+
+        with queries.connection() as con:
+            sys.stdout.writelines(write(con.from_arrow(pa.RecordBatchReader.from_stream(rows).__arrow_c_stream__())))
+    sys.stdout.flush()
+
+
+def _table(rows: "DuckDBPyRelation") -> Iterator[str]:
+    cells = [
+        f"coalesce({f'printf({_FLOAT_FORMAT}, {column})' if kind in FLOATS else f'{column}::varchar'}, 'NULL')"
+        for column, kind in _columns(rows)
+    ]
+    header = [printable(name) for name in rows.columns]
+    # The words before a concordance's hit line up against it.
+    to_right = [
+        bool(NUMBERS.fullmatch(kind.id)) or name == "before" for name, kind in zip(header, rows.types, strict=True)
+    ]
+    widths: list[int] = []
+
+    def line(row: list[str]) -> str:
+        spaces = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = [s + cell if right else cell + s for cell, s, right in zip(row, spaces, to_right, strict=True)]
+        return "  ".join(padded).rstrip(" ") + "\n"
+
+    for batch in itertools.chain(_batches(rows, f"[{', '.join(cells)}]"), [[]]):
+        batch = [[printable(cell) for cell in row] for row in batch]
+        if not widths:
+            widths = [min(WIDEST_COLUMN, max(map(_width, column))) for column in zip(header, *batch, strict=True)]
+            yield line(header) + line(["-" * width for width in widths])
+        yield "".join(map(line, batch))
+
+
+def _csv(rows: "DuckDBPyRelation") -> Iterator[str]:
+    from ngramdb.execution.queries import literal
+
+    def line(cells: list[str]) -> str:
+        # An empty text is quoted, and NULL is not.
+        quoted = """case when c = '' or regexp_matches(c, '[",\\r\\n]') then '"' || replace(c, '"', '""') || '"'"""
+        return f"array_to_string([{quoted} else coalesce(c, '') end for c in [{', '.join(cells)}]], ',')"
+
+    from ngramdb.execution import queries
+
+    with queries.connection() as con:
+        [(header,)] = con.execute(f"select {line([literal(name) for name in rows.columns])}").fetchall()
+    batches = _batches(rows, line([f"{column}::varchar" for column, _ in _columns(rows)]))
+    shown = printable if sys.stdout.isatty() else str
+    for batch in itertools.chain([[header, *next(batches, [])]], batches):
+        yield "\n".join(map(shown, batch)) + "\n"
+
+
+def _json(rows: "DuckDBPyRelation") -> Iterator[str]:
+    from ngramdb.execution.queries import literal
+
+    pairs = [
+        f"{literal(name)}, {column}" for name, (column, _) in zip(_distinct(rows.columns), _columns(rows), strict=True)
+    ]
+    has_floats = any(re.search("FLOAT|DOUBLE|JSON", str(kind)) for kind in rows.types)
+    separator = "[\n"
+    for batch in _batches(rows, f"json_object({', '.join(pairs)})::varchar"):
+        text = ",\n".join(batch)
+        if has_floats and ("Infinity" in text or "NaN" in text):
+            text = _NOT_FINITE.sub(lambda match: _FINITE_SPELLINGS.get(match[0], match[0]), text)
+        yield separator + _UNESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+        separator = ",\n"
+    yield "[]\n" if separator == "[\n" else "\n]\n"
+
+
+_FLOAT_FORMAT = "'%.8g'"
+# JSON has no infinity, but parsers read a number that is too large as one. Strings are matched to be skipped.
+_NOT_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|Infinity|-?NaN')
+_FINITE_SPELLINGS = {"Infinity": "1e999", "NaN": "null", "-NaN": "null"}
+_UNESCAPED = re.compile(r"[\x7f-\x9f]")
+
+
+def _columns(rows: "DuckDBPyRelation") -> list[tuple[str, str]]:
+    """Each column by its position, since names may repeat, and its type."""
+    return [(f"#{number}", kind.id) for number, kind in enumerate(rows.types, 1)]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken: list[str] = []
+    for name in names:
+        candidates = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(1)))
+        taken.append(next(each for each in candidates if each not in taken and (each == name or each not in names)))
+    return taken
+
+
+def _batches(rows: "DuckDBPyRelation", expression: str) -> Iterator[list[Any]]:
+    with rows.project(expression).to_arrow_reader(BATCH_ROWS) as reader:
+        yield from (batch.column(0).to_pylist() for batch in reader if batch.num_rows)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
