@@ -9,6 +9,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from ngramdb.packing.layout import ADDRESS, CHILDREN, COUNT, RECORDS, SIDE, WIDTH
@@ -94,6 +95,8 @@ def _pick(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     return item(types.boolean, item, item), generate
 
 
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 pick: Any = _pick
 store: Any = _store
 prefetch: Any = _prefetch

@@ -54,6 +54,8 @@ def write_bloom(
 def _count_set(manifest: Manifest, entry: ModelEntry) -> CountSet:
     if entry.counts is None:
         raise NgramdbError("--bloom stores counts, and this model was not estimated from any: use --bits")
+    if "thresholds" in entry.settings:
+        raise NgramdbError("--bloom stores all the counts, which would undo this model's pruning: use --bits")
     for counts in manifest.counts.values():
         if counts.id == entry.counts and counts.order >= entry.order:
             return counts

@@ -125,7 +125,8 @@ class TrieBuilder:
     def _encode(self, n: int, name: int) -> None:
         logs = self._logs[: self._sizes[n]]
         if self._bits and n > 1:
-            book = quantizing.codebook(logs, self._bits, self._sorted[: len(logs)], are_backoffs=name == BACKOFFS)
+            arguments = logs, self._bits, self._sorted[: len(logs)], name == BACKOFFS
+            [book] = self._runner.map("quantizing", quantizing.codebook, [arguments])
             self._writer.add(n, name, self._encoder.coded(logs, book.palette, book.encode))
         else:
             self._writer.add(n, name, self._encoder.exact(logs, self._precision))

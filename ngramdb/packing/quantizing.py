@@ -29,7 +29,7 @@ class Codebook:
         return codes
 
 
-def codebook(logs: np.ndarray, bits: int, spare: np.ndarray, *, are_backoffs: bool) -> Codebook:
+def codebook(logs: np.ndarray, bits: int, spare: np.ndarray, are_backoffs: bool) -> Codebook:
     """Probability 0, fillers and a backoff weight of 1 stay exact. `spare` is overwritten."""
     spare[:] = logs
     spare.sort()

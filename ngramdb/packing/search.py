@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from ngramdb.packing.bits import (
     Ids,
@@ -19,11 +18,13 @@ from ngramdb.packing.bits import (
     inline,
     kernel,
     keys_of,
+    leading_zeros,
     links_of,
     pick,
     prefetch_entry,
     prefetch_field,
     prefetch_high_bits,
+    trailing_zeros,
 )
 from ngramdb.packing.layout import COUNT, PROBS
 
@@ -42,11 +43,11 @@ def find(table: np.ndarray, words: Sequence[np.ndarray] | np.ndarray) -> np.ndar
 
 
 @inline
-def select(keys: np.ndarray, chosen: np.ndarray) -> int:
+def select(keys: np.ndarray, chosen: np.ndarray) -> np.int64:
     """List the positions of the keys that are not negative, and count them."""
     count = np.uint64(0)
     for first in range(0, len(keys), 64):
-        mask = 0
+        mask = np.int64(0)
         for i in range(min(64, len(keys) - first)):
             mask |= np.int64(keys[np.uint64(first + i)] >= 0) << i
         while mask:
@@ -85,6 +86,7 @@ def descend(table: np.ndarray, n: int, parents: np.ndarray, words: np.ndarray, n
         for j in range(count):
             prefetch_field(keys, width, lows[j] + (sizes[j] >> 1))
         searching = select(depths[:count], unsorted)
+        # A counting sort, after which each step is taken by a prefix of the queue.
         deeper[:] = 0
         for j in range(searching):
             deeper[np.uint64(depths[unsorted[j]])] += 1
@@ -92,9 +94,9 @@ def descend(table: np.ndarray, n: int, parents: np.ndarray, words: np.ndarray, n
         for depth in range(31, -1, -1):
             deeper[depth], total = total, total + deeper[depth]
         for j in range(searching):
-            depth = np.uint64(depths[unsorted[j]])
-            queue[np.uint64(deeper[depth])] = unsorted[j]
-            deeper[depth] += 1
+            bucket = np.uint64(depths[unsorted[j]])
+            queue[np.uint64(deeper[bucket])] = unsorted[j]
+            deeper[bucket] += 1
         for step in range(32):
             for j in range(deeper[step]):
                 k = queue[j]

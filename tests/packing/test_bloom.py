@@ -103,6 +103,12 @@ def test_levels_are_never_too_low_and_false_positives_come_at_the_chosen_rate(da
     assert (model.levels(unseen) > 0).mean() < rate / 2
 
 
+def test_a_pruned_model_is_refused(database, tmp_path):
+    database.prune(name="pruned", model="modified-kneser-ney", counts=[20, 20, 20])
+    with pytest.raises(NgramdbError, match="pruning"):
+        pack_bloom(database, tmp_path, 0.01, "pruned")
+
+
 @pytest.mark.parametrize(("counts", "cause"), [(None, "not estimated from any"), ("gone", "have been replaced")])
 def test_a_model_without_its_counts_is_refused(tmp_path, counts, cause):
     entry = msgspec.structs.replace(random_tables(1, 2).write(tmp_path), counts=counts)
