@@ -10,6 +10,7 @@ import numpy as np
 
 from ngramdb.api.base import Inputs, PathLike
 from ngramdb.arrays import to_table
+from ngramdb.catalog.sources import FULL_CONTEXT_METHODS
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.resources import Resources
 from ngramdb.markers import BOS, EOS, UNK
@@ -20,10 +21,9 @@ from ngramdb.scoring.batch import opened
 from ngramdb.scoring.choosing import FileScorers, Scorers
 from ngramdb.scoring.columns import UNITS, ScoreColumns
 from ngramdb.scoring.perplexity import Perplexity, measure
-from ngramdb.scoring.scorer import Distribution, PackedScorer
+from ngramdb.scoring.scorer import Distribution, PackedScorer, one_sentence
 from ngramdb.storage.manifest import ModelEntry, Parameter
-from ngramdb.tokenizing import strings
-from ngramdb.tokenizing.sentences import Sentences, unpad
+from ngramdb.tokenizing.sentences import unpad
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
 
 # Text for the model's tokenizer, or tokens to use as they are.
 Text = str | Sequence[str]
-# The rows of these methods for shorter contexts are fillers, not estimates.
-FULL_CONTEXT_METHODS = ("add-one", "add-k", "good-turing")
 
 
 class Model:
@@ -52,7 +50,8 @@ class Model:
     def from_file(cls, path: Path, resources: Resources) -> Self:
         """The model in a file that `pack` wrote. It is named after the file."""
         model, packed = cls.__new__(cls), open_packed(path)
-        model._start(path.stem, packed.header, packed.header.recipe, FileScorers(PackedScorer(packed)), resources)
+        scorers = FileScorers(PackedScorer(packed.path, packed))
+        model._start(path.stem, packed.header, packed.header.recipe, scorers, resources)
         model._origin, model.parameters, model.fallbacks = None, [], []
         return model
 
@@ -217,8 +216,7 @@ class Model:
         tokens = self.tokenizer.split(word)
         if tokens == [word] or word in (UNK, BOS, EOS):
             return word
-        alone = Sentences(strings.from_list([word]), np.zeros(1, np.int32), np.arange(2), np.arange(1))
-        if word and not len(self._scorers.choose().score(alone).oov):
+        if word and not len(self._scorers.choose().score(one_sentence([word])).oov):
             return word
         if len(tokens) != 1:
             raise NgramdbError(

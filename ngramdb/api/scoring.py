@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ngramdb.api.base import Base, Inputs, PathLike
-from ngramdb.errors import NgramdbError
+from ngramdb.catalog import Session
 from ngramdb.storage.manifest import ModelEntry
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ class Scoring(Base):
         output: PathLike | None = None,
         *,
         by: str | None = None,
-        method: str | None = None,
-        order: int | None = None,
+        name: str | None = None,
         uniform_priors: bool = False,
         prefix: str = "",
         overwrite: bool = False,
@@ -52,7 +51,7 @@ class Scoring(Base):
     ) -> Any:
         """The input's rows with the `predicted` class, its `posterior`, and `posterior_LABEL` for every class.
 
-        The classes are the models that `estimate(by=...)` made; `by`, `method` and `order` choose among several sets.
+        The classes are the models that `estimate(by=...)` made; its `by` and `name` choose among several sets.
         Inputs and results are as for `score`.
         """
         from ngramdb.reading import ReadOptions
@@ -60,12 +59,10 @@ class Scoring(Base):
         from ngramdb.scoring.running import Pass
 
         models = self._store.read().models
-        names = classes(models, by, method, order)
-        entries = [models[name] for name in names.values()]
-        if not entries[0].normalized:
-            raise NgramdbError(f"{entries[0].method} gives scores, not probabilities: classify with another --method")
+        names = classes(models, by, name)
+        entries = [models[each] for each in names.values()]
         priors = [1.0 if uniform_priors else entry.prior or 0.0 for entry in entries]
-        scorers = [self._scorers(name, models[name]) for name in names.values()]
+        scorers = [self._scorers(each, models[each]) for each in names.values()]
         return Pass(
             scorers[0],
             self.resources,
@@ -103,8 +100,15 @@ class Scoring(Base):
 
         held = self._kept_scorers.get(name)
         if held is None or (held.entry is not entry and held.entry != entry):
-            held = self._kept_scorers[name] = DatabaseScorers(self.path, entry, self.resources)
+            held = self._kept_scorers[name] = DatabaseScorers(
+                self.path, entry, self.resources, lambda: self._scoring_session
+            )
         return held
+
+    @cached_property
+    def _scoring_session(self) -> Session:
+        """Not that of `sql`, whose relations run when they are read and must still see the whole database then."""
+        return Session(self.path, self.resources)
 
     @cached_property
     def _kept_scorers(self) -> dict[str, "DatabaseScorers"]:

@@ -1,5 +1,6 @@
 """Commands that put a model to work, or write it out for others to use."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -48,15 +49,14 @@ def score(model: "Model", **given: Any) -> Any:
 
     The input's columns and row order are kept. Run it again to resume a folder. DB may be a packed file.
     """
-    return model.score(**given)
+    return _write_or_show(model.score, **given)
 
 
 @command("classify", "news letters.txt")
 @options.database()
 @options.inputs
-@click.option("--by", metavar="COLUMN", help="Which set of class models, if there are several.")
-@click.option("--method", metavar="METHOD", help="Likewise.")
-@click.option("--order", type=int, metavar="N", help="Likewise.")
+@click.option("--by", metavar="COLUMN", help="As given to estimate, if there are several sets of classes.")
+@click.option("--name", metavar="NAME", help="Likewise.")
 @click.option("--uniform-priors", is_flag=True, help="Take all classes to be equally common.")
 @adding_columns
 def classify(db: "Database", **given: Any) -> Any:
@@ -64,7 +64,7 @@ def classify(db: "Database", **given: Any) -> Any:
 
     The classes are the models made by `estimate --by`.
     """
-    return db.classify(**given)
+    return _write_or_show(db.classify, **given)
 
 
 @command("prob", "lm offer --context 'denied the'")
@@ -133,6 +133,22 @@ def pack(db: "Database", **given: Any) -> None:
 def export_arpa(db: "Database", **given: Any) -> None:
     """Write a model as an ARPA file."""
     db.export_arpa(**given)
+
+
+def _write_or_show(method: Callable[..., Any], output: str | None, **given: Any) -> Any:
+    """Rows that are to be printed wait in a file, since they may not fit in memory."""
+    if output is not None:
+        return method(output=output, **given)
+    import tempfile
+
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    context = click.get_current_context()
+    folder = context.with_resource(tempfile.TemporaryDirectory(prefix="ngramdb-", dir=context.params["temp_dir"]))
+    method(output=f"{folder}/rows.parquet", **given)
+    file = context.with_resource(pq.ParquetFile(f"{folder}/rows.parquet"))
+    return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(1 << 11))
 
 
 def _one_row(fields: Any) -> Any:

@@ -13,7 +13,7 @@ from ngramdb.reading import ReadOptions, Source, resolve
 from ngramdb.scoring.choosing import Scorers
 from ngramdb.scoring.scorer import Scorer
 
-MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 1 << 18, 4 << 20
+MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 1 << 18, 1 << 20
 # What scoring adds to the tokenizer's memory, for each byte of text whose tokens are single bytes.
 MEMORY_PER_BYTE = 40
 # Files other than plain text are mostly compressed.
@@ -37,7 +37,7 @@ class Batch:
         size = sum(
             each.size * (1 if each.path is None or each.path.endswith(".txt") else COMPRESSION) for each in sources
         )
-        return scorers.choose(size, len(sources), portable=self.is_on_cluster)
+        return scorers.choose(size, len(sources) + size // self.chunk_bytes, portable=self.is_on_cluster)
 
 
 @contextmanager
@@ -45,7 +45,10 @@ def opened(inputs: Any, options: ReadOptions, scorers: Scorers, resources: Resou
     """The inputs as sources, which the model's tokenizer will read."""
     # A cluster's workers cannot see this machine's own folder for temporary files.
     parent = resources.temp_dir or (None if resources.scheduler is None else scorers.folder)
-    with tempfile.TemporaryDirectory(prefix=".ngramdb-scoring-", dir=parent) as scratch, start(resources) as runner:
+    with (
+        tempfile.TemporaryDirectory(prefix=".ngramdb-scoring-", dir=parent) as scratch,
+        start(resources, scorers.folder, Path(scratch)) as runner,
+    ):
         sources = resolve(inputs, options, scorers.tokenizer.settings, Path(scratch))
         share = sum(source.size for source in sources) // (4 * runner.workers)
         fitting = runner.task_memory // (scorers.tokenizer.memory_per_byte + MEMORY_PER_BYTE)

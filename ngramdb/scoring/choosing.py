@@ -1,24 +1,25 @@
 """Whether a model is asked through SQL, which starts at once, or packed, which is far faster once it is ready."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from ngramdb.catalog import Session
 from ngramdb.execution.resources import Resources
-from ngramdb.execution.tasks import start
+from ngramdb.execution.tasks import Runner
 from ngramdb.packing import cache
 from ngramdb.scoring.scorer import PackedScorer, Scorer
+from ngramdb.scoring.sql_scorer import SqlScorer
 from ngramdb.storage.manifest import ModelEntry
 from ngramdb.tokenizing import Tokenizer
 
-if TYPE_CHECKING:
-    from ngramdb.scoring.sql_scorer import SqlScorer
-
 # Rough costs in seconds. They decide only when to pack, never a result.
 LOAD_KERNELS = 0.5
-PACK_FIXED, PACK_PER_NGRAM = 0.5, 1e-7
-SQL_FIXED, SQL_PER_BYTE, SQL_PER_NGRAM = 0.03, 5e-7, 5e-8
+PACK_PER_CALL, PACK_PER_NGRAM = 0.02, 1.2e-7
+SQL_PER_CALL, SQL_PER_BYTE, SQL_PER_NGRAM = 0.025, 6e-7, 3e-8
 # Text of about this size draws on every part of the tables.
-SQL_FULL_SCAN_BYTES = 500
+SQL_FULL_SCAN_BYTES = 100
 
 
 class Scorers(Protocol):
@@ -28,7 +29,8 @@ class Scorers(Protocol):
     tokenizer: Tokenizer
     folder: Path
 
-    def choose(self, text_bytes: int = 0, calls: int = 1, portable: bool = False) -> Scorer: ...
+    def choose(self, text_bytes: int = 0, calls: int = 1, portable: bool = False) -> Scorer:
+        """The scorer for this much text in so many calls. One that is `portable` can be sent to a worker."""
 
 
 class FileScorers:
@@ -43,14 +45,31 @@ class FileScorers:
 
 
 class DatabaseScorers:
-    def __init__(self, root: Path, entry: ModelEntry, resources: Resources) -> None:
+    """SQL is used for as long as all its queries together cost less than packing would."""
+
+    def __init__(self, root: Path, entry: ModelEntry, resources: Resources, session: Callable[[], Session]) -> None:
         self.packed: Scorer | None = None
         self.tokenizer, self.folder, self.entry = Tokenizer(entry.tokenizer, root), root, entry
         self._resources = resources
-        self._sql: SqlScorer | None = None
+        self.sql = SqlScorer(session, entry, self.tokenizer)
 
     def choose(self, text_bytes: int = 0, calls: int = 1, portable: bool = False) -> Scorer:
         if self.packed is None:
-            with start(self._resources) as runner:
-                self.packed = PackedScorer(cache.packed(self.folder, self.entry, runner))
+            if not portable and self.sql.seconds + self._sql_seconds(text_bytes, calls) < self._packing_seconds():
+                return self.sql
+            with Runner(self._resources) as runner:
+                model = cache.packed(self.folder, self.entry, runner)
+            self.packed = PackedScorer(model.path, model)
         return self.packed
+
+    def _sql_seconds(self, text_bytes: int, calls: int) -> float:
+        scans = min(calls, text_bytes / SQL_FULL_SCAN_BYTES)
+        return calls * SQL_PER_CALL + text_bytes * SQL_PER_BYTE + scans * self.entry.ngram_count * SQL_PER_NGRAM
+
+    def _packing_seconds(self) -> float:
+        modules = ["ngramdb.packing.trie"]
+        seconds = 0.0
+        if not cache.is_packed(self.folder, self.entry):
+            modules.append("ngramdb.packing.writing")
+            seconds = PACK_PER_CALL + self.entry.ngram_count * PACK_PER_NGRAM
+        return seconds + LOAD_KERNELS * sum(module not in sys.modules for module in modules)

@@ -15,24 +15,35 @@ from ngramdb.storage.manifest import ModelEntry
 from ngramdb.tokenizing import strings
 
 
-def classes(models: Mapping[str, ModelEntry], by: str | None, method: str | None, order: int | None) -> dict[str, str]:
-    """The name of each label's model, in the one set made by `estimate --by` that fits the choices."""
-    sets: dict[tuple[str, str, int], dict[str, str]] = {}
-    for name, entry in models.items():
-        if entry.prior is not None:
-            labels = sets.setdefault((entry.settings["by"], entry.method, entry.order), {})
-            labels[str(entry.settings["group"])] = name
+def classes(models: Mapping[str, ModelEntry], by: str | None, name: str | None) -> dict[str, str]:
+    """The model of each label, in the set that `estimate --by BY --name NAME` made. Its models are NAME/LABEL."""
+    sets: dict[tuple[str, str], dict[str, str]] = {}
+    for model, entry in sorted(models.items()):
+        label = str(entry.settings.get("group"))
+        if entry.prior is not None and f"/{model}".endswith(f"/{label}"):
+            sets.setdefault((entry.settings["by"], model[: len(model) - len(label)][:-1]), {})[label] = model
     if not sets:
-        raise NgramdbError(
-            "there are no classes to choose from: make a model of each with `ngramdb estimate --by COLUMN`"
-        )
-    fitting = [
-        key for key in sets if all(want in (None, has) for want, has in zip((by, method, order), key, strict=True))
-    ]
+        raise NgramdbError("there are no classes: make a model of each with `ngramdb estimate --by COLUMN`")
+    fitting = [key for key in sets if by in (None, key[0]) and name in (None, key[1])]
+    fitting = [key for key in fitting if not key[1]] or fitting
     if len(fitting) != 1:
-        listing = "; ".join("--by {} --method {} --order {}".format(*key) for key in sets)
+        listing = "; ".join(f"--by {column}" + f" --name {prefix}" * bool(prefix) for column, prefix in sets)
         raise NgramdbError(f"{'several sets' if fitting else 'no set'} of class models would do: choose from {listing}")
-    return dict(sorted(sets[fitting[0]].items()))
+    chosen = sets[fitting[0]]
+    _check_alike({model: models[model] for model in chosen.values()})
+    return chosen
+
+
+def _check_alike(models: Mapping[str, ModelEntry]) -> None:
+    (first, entry), *others = models.items()
+    if not entry.normalized:
+        raise NgramdbError(f"{entry.method} gives scores, not probabilities: estimate the classes by another --method")
+    for name, other in others:
+        if (other.source, other.method, other.vocabulary.size) != (entry.source, entry.method, entry.vocabulary.size):
+            raise NgramdbError(
+                f"the models {first!r} and {name!r} were not estimated together, so their probabilities do not "
+                "compare: drop the older one"
+            )
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import to_arrow, to_table
-from ngramdb.markers import EOS
 from ngramdb.scoring.perplexity import perplexity
-from ngramdb.scoring.scorer import Scorer, TokenScores
+from ngramdb.scoring.scorer import Scorer, TokenScores, predicted_words
 from ngramdb.scoring.tally import Tally
 from ngramdb.tokenizing import strings
 
@@ -72,14 +71,13 @@ def _sentences(scores: TokenScores) -> dict[str, Any]:
 
 
 def _tokens(scores: TokenScores) -> dict[str, Any]:
-    sentences, offsets = scores.sentences, scores.offsets
+    offsets = scores.offsets
     lengths = np.diff(offsets)
-    words = pa.concat_arrays([sentences.words.cast(pa.string()), strings.from_list([EOS])])
     is_oov = np.zeros(offsets[-1], bool)
     is_oov[scores.oov] = True
     return {name: np.repeat(values, lengths) for name, values in _places(scores).items()} | {
         "position": np.arange(1, offsets[-1] + 1) - np.repeat(offsets[:-1], lengths),
-        "word": words.take(to_arrow(np.insert(sentences.tokens, sentences.offsets[1:], len(words) - 1))),
+        "word": predicted_words(scores.sentences),
         "log10_prob": scores.log10_prob,
         "matched_order": scores.matched_order.astype(np.int32),
         "is_oov": is_oov,

@@ -4,6 +4,7 @@ A file appears whole or not at all, and its metadata holds a stamp of all that d
 job knows what is done.
 """
 
+import itertools
 import os
 import posixpath
 import uuid
@@ -57,11 +58,19 @@ def write(
     annotator = annotator_for([source for output in outputs for source in output.sources])
     # A small file is one task from end to end. A large one is shared among the workers, chunk by chunk.
     share = sum(output.size for output in outputs) // (2 * batch.runner.workers)
-    small = [(annotator, each, batch.scratch, batch.chunk_bytes) for each in outputs if each.size < share]
-    tallies = batch.runner.map("score", _write_alone, small)
-    tallies += [_write_shared(annotator, each, batch) for each in outputs if each.size >= share]
+    small, large = ([each for each in outputs if (each.size < share) == is_small] for is_small in (True, False))
+    alone = [(annotator, each, batch.scratch, batch.chunk_bytes) for each in small]
+    tallies = itertools.chain(
+        batch.runner.stream("score", _write_alone, alone, ahead=16),
+        (_write_shared(annotator, each, batch) for each in large),
+    )
+    total = Tally()
+    for output, tally in zip(small + large, tallies, strict=True):
+        if batch.is_on_cluster and _stamp_of(output.location) != output.stamp:
+            raise NgramdbError(f"a worker wrote {output.location} where only it can see it: write to shared storage")
+        total += tally
     _remove_drafts([output.location for output in outputs])
-    return sum(tallies, Tally())
+    return total
 
 
 def _plan(sources: list[Source], address: str | os.PathLike[str]) -> dict[Location, list[Source]]:

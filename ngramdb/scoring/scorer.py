@@ -1,12 +1,16 @@
 """The questions that scoring asks of a model, and the packed model's answers to them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.markers import UNK_ID
+from ngramdb.arrays import to_arrow
+from ngramdb.markers import EOS, UNK_ID
+from ngramdb.packing import open_packed
 from ngramdb.tokenizing import Sentences, Tokenizer, strings
 
 if TYPE_CHECKING:
@@ -31,6 +35,18 @@ class TokenScores:
         return self.sentences.offsets + np.arange(len(self.sentences) + 1)
 
 
+def predicted_words(sentences: Sentences) -> pa.Array:
+    """The words of each sentence, and then its </s>."""
+    words = pa.concat_arrays([sentences.words.cast(pa.string()), strings.from_list([EOS])])
+    return words.take(to_arrow(np.insert(sentences.tokens, sentences.offsets[1:], len(words) - 1)))
+
+
+def one_sentence(words: list[str]) -> Sentences:
+    return Sentences(
+        strings.from_list(words), np.arange(len(words), dtype=np.int32), np.array([0, len(words)]), np.arange(1)
+    )
+
+
 class Scorer(Protocol):
     """Threads may share a scorer. A word outside the vocabulary is read as <unk>."""
 
@@ -52,11 +68,18 @@ class Scorer(Protocol):
         """Every word that can come next, in the vocabulary's order. Others may be there with probability 0."""
 
 
-@dataclass(frozen=True)
 class PackedScorer:
-    """It pickles as its file's path, so it can go to a cluster."""
+    """It goes to a cluster as its file's path, which only the workers then open."""
 
-    model: "PackedModel"
+    def __init__(self, path: Path, model: "PackedModel | None" = None) -> None:
+        self._path, self._model = path, model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PackedScorer, (self._path,)
+
+    @cached_property
+    def model(self) -> "PackedModel":
+        return self._model or open_packed(self._path)
 
     @property
     def tokenizer(self) -> Tokenizer:

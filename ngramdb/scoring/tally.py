@@ -1,6 +1,6 @@
 """Running totals of scored text, and the warnings that they call for."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -33,7 +33,7 @@ class Tally:
         return cls(len(sentences), len(logs), len(scores.oov), zeros, sentences.stray_markers, total, float(known))
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def report(self, tokenizer: TokenizerSettings) -> None:
         """Warn of text that does not suit the model."""
