@@ -7,15 +7,12 @@ from pathlib import Path
 
 from ngramdb.catalog import sources
 from ngramdb.catalog.definitions import definitions
+from ngramdb.catalog.file import derive
 from ngramdb.catalog.scans import Scanner
 from ngramdb.catalog.session import Session
 from ngramdb.storage.manifest import Manifest
 
 __all__ = ["Session", "derive", "documents_query"]
-
-
-def derive(root: Path, manifest: Manifest, changed: bool) -> None:
-    """Bring catalog.duckdb up to date."""
 
 
 def documents_query(root: Path, manifest: Manifest) -> str:

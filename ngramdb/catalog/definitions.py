@@ -15,8 +15,13 @@ from ngramdb.execution.queries import literal
 
 # The folders of views, of macros for users, and of the macros that those are made of.
 VIEWS, PUBLIC, HELPERS = "views", ("macros", "statistics"), "macros/internal"
-SQL_TOKENIZERS = ("whitespace", "words", "chars", "kenlm")
 SIGNATURE = re.compile(r"^create macro \w+\((.*?)\) as( table)?", re.MULTILINE | re.DOTALL)
+# DuckDB looks up what a macro names in the database in use, which may not be the macro's own. That must be an error,
+# never the other database's answer.
+GUARDED = (
+    "with _rows as ({body}) from query_table(if(internal.stamp() = '{stamp}', '_rows', "
+    "error('this macro belongs to another database than the one in use: first run USE with its name')))"
+)
 
 
 @dataclass(frozen=True)
@@ -48,29 +53,24 @@ class Definition:
             return [f"create view main.{self.name} with (defer_binding) as {self.body}"]
         return [re.sub(r"^create macro \w+", f"create macro internal.{self.name}", self.body, flags=re.MULTILINE)]
 
-    def comment_on_view(self, columns: Iterable[str]) -> list[str]:
-        comments = {name: self.columns.get(re.sub(r"^w\d+$", "wN", name)) for name in columns}
-        return [
-            f"comment on view main.{self.name} is {literal(self.description)}",
-            *(
-                f"comment on column main.{self.name}.{name} is {literal(text)}"
-                for name, text in comments.items()
-                if text
-            ),
-        ]
+    def comments(self, width: int) -> list[str]:
+        """The comments on a view that has `width` word columns."""
+        statements = [f"comment on view main.{self.name} is {literal(self.description)}"]
+        for column, text in self.columns.items():
+            names = [f"w{i + 1}" for i in range(width)] if column == "wN" else [column]
+            statements += [f"comment on column main.{self.name}.{name} is {literal(text)}" for name in names]
+        return statements
 
-    def publish(self, guard: str = "") -> list[str]:
-        """The macro under its name in `main`. `guard` is a table of one row, and may name the first parameter."""
+    def publish(self, stamp: str | None = None) -> list[str]:
+        """The macro under its name in `main`. With a stamp, it runs only where `internal.stamp()` is that one."""
         statements = []
         for parameters, table in SIGNATURE.findall(self.body):
             names = re.findall(r"(?:^|,)\s*(\w+)", parameters)
             call = f"internal.{self.name}({', '.join(names)})"
-            guards = [guard.format(names[0])] if guard else []
-            if table:
-                body = f"table select _rows.* from {', '.join([*guards, call])} as _rows"
-            else:
-                body = f"(select {call} from {guards[0]})" if guards else call
-            statements.append(f"create macro main.{self.name}({parameters}) as {body}")
+            body = f"from {call}" if table else f"select {call}"
+            if stamp:
+                body = GUARDED.format(body=body, stamp=stamp)
+            statements.append(f"create macro main.{self.name}({parameters}) as{table} ({body})")
             statements.append(f"comment on macro{table} main.{self.name} is {literal(self.description)}")
         return statements
 
@@ -80,7 +80,7 @@ def definitions() -> dict[str, Definition]:
     found = [_read(path, name, is_view=True) for name, path in _files(VIEWS)]
     found += [_read(path, name, is_public=True) for folder in PUBLIC for name, path in _files(folder)]
     found += [_read(path, name) for name, path in _files(HELPERS)]
-    found += [_read(f"tokenizing/{name}", f"tokenize_{name}") for name in SQL_TOKENIZERS]
+    found += [_read(path, f"tokenize_{name}") for name, path in _files("tokenizing")]
     return {each.name: each for each in found}
 
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 import msgspec
 
 from ngramdb.catalog.scans import NO_WORD, Scanner, context_key, nothing, padded, reading_order, spelled, union
+from ngramdb.execution import queries
 from ngramdb.execution.queries import identifier, literal
 from ngramdb.storage.manifest import GROUPS, WHOLE, CountSet, Manifest, ModelEntry, TokenizerSettings
 from ngramdb.storage.parquet import context_columns
@@ -24,10 +25,15 @@ NO_COUNTS = nothing(integer="h0 w", bigint="count continuation_count")
 NO_ROWS = nothing(integer="h1 w", double="prob backoff")
 
 
-def encode(manifest: Manifest, scanner: Scanner) -> str:
+def width(manifest: Manifest) -> int:
+    """N, the number of word columns that the views have: the highest order in the database."""
+    return max((each.order for each in (*manifest.counts.values(), *manifest.models.values())), default=3)
+
+
+def encode(manifest: Manifest, scanner: Scanner, columns: int | None = None) -> str:
     """Every source as one JSON object, keyed by its name and the hexadecimal name of its owner."""
     counted = [manifest.counts[name] for name in (WHOLE, GROUPS) if name in manifest.counts]
-    width = max([each.order for each in counted] + [each.order for each in manifest.models.values()], default=3)
+    columns = columns or width(manifest)
     vocabularies = [each.vocabulary for each in counted] + [each.vocabulary for each in manifest.models.values()]
     whole, groups = manifest.counts.get(WHOLE), manifest.counts.get(GROUPS)
     count_sets = {each.id: each for each in manifest.counts.values()}
@@ -41,10 +47,11 @@ def encode(manifest: Manifest, scanner: Scanner) -> str:
             "counts_of_counts": _counts_of_counts(whole, scanner),
             "count_rows": _count_rows(whole, scanner),
             "groups": _groups(groups, scanner),
+            "simple_good_turing": queries.text("estimating/simple_good_turing"),
             "models": _describe_models(manifest),
             **_tokenizer(manifest.tokenizer or TokenizerSettings()),
-            **_counts("", whole, scanner, width),
-            **_counts("group_", groups, scanner, width),
+            **_counts("", whole, scanner, columns),
+            **_counts("group_", groups, scanner, columns),
         }
     }
     probabilities, backoffs = defaultdict(list), defaultdict(list)
@@ -54,15 +61,16 @@ def encode(manifest: Manifest, scanner: Scanner) -> str:
         owners[name] = _model(model, vocabulary, rows, weights)
         if model.counts in count_sets:
             owners[name]["count_rows"] = _count_rows(count_sets[model.counts], scanner)
+            owners[name]["spelled_probabilities"] = _spelled_probabilities(rows, vocabulary, model.order)
         start = f"select {literal(name)} as model"
         probabilities[vocabulary] += [
-            f"{start}, {n} as n, {reading_order(n - 1, width, 'w')}prob from {scan}" for n, scan in rows.items()
+            f"{start}, {n} as n, {reading_order(n - 1, columns, 'w')}prob from {scan}" for n, scan in rows.items()
         ]
         backoffs[vocabulary] += [
-            f"{start}, {n} as n, {reading_order(n, width)}backoff from {scan}" for n, scan in weights.items()
+            f"{start}, {n} as n, {reading_order(n, columns)}backoff from {scan}" for n, scan in weights.items()
         ]
-    owners[""]["all_probabilities"] = _all_models(probabilities, "prob", width, width)
-    owners[""]["all_backoffs"] = _all_models(backoffs, "backoff", width - 1, width)
+    owners[""]["all_probabilities"] = _all_models(probabilities, "prob", columns, columns)
+    owners[""]["all_backoffs"] = _all_models(backoffs, "backoff", columns - 1, columns)
     keyed = {f"{name}_{_hex(owner)}": text for owner, sources in owners.items() for name, text in sources.items()}
     return msgspec.json.encode(keyed).decode()
 
@@ -156,6 +164,14 @@ def _model(model: ModelEntry, vocabulary: str, rows: dict[int, str], weights: di
         "needs_full_context": str(model.method in FULL_CONTEXT_METHODS),
         **_tokenizer(model.tokenizer),
     }
+
+
+def _spelled_probabilities(rows: dict[int, str], vocabulary: str, order: int) -> str:
+    selects = [
+        f"select {reading_order(n - 1, order, 'w')}{context_key(n - 1)}, w, prob from {scan}"
+        for n, scan in rows.items()
+    ]
+    return spelled(union(selects), vocabulary, order, order)
 
 
 def _all_models(selects: dict[str, list[str]], value: str, longest: int, width: int) -> str:

@@ -101,7 +101,7 @@ def _json(rows: "DuckDBPyRelation") -> Iterator[str]:
     yield "[]\n" if separator == "[\n" else "\n]\n"
 
 
-_FLOAT_FORMAT = "'%.8g'"
+_FLOAT_FORMAT = "'%.10g'"
 # JSON has no infinity, but parsers read a number that is too large as one. Strings are matched to be skipped.
 _NOT_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|Infinity|-?NaN')
 _FINITE_SPELLINGS = {"Infinity": "1e999", "NaN": "null", "-NaN": "null"}

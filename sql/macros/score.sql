@@ -8,7 +8,7 @@ with _given as (
 ),
 
 unpadded as (
-    select _tokens[1 + (_tokens[1] = '<s>')::integer:len(_tokens) - (_tokens[-1] = '</s>')::integer] as inside
+    select internal.unpadded(_tokens) as inside
     from _given
 ),
 

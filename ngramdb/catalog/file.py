@@ -1,0 +1,63 @@
+"""catalog.duckdb: the views and macros for clients without Python."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import xxhash
+
+from ngramdb.catalog import sources
+from ngramdb.catalog.definitions import definitions, with_needs
+from ngramdb.catalog.scans import Scanner
+from ngramdb.execution import queries
+from ngramdb.execution.queries import literal
+from ngramdb.storage.files import replacing
+from ngramdb.storage.manifest import Manifest
+
+CATALOG = "catalog.duckdb"
+# The part of the file that is the same for all databases with as many word columns, by that number.
+_templates: dict[int, bytes] = {}
+
+
+def derive(root: Path, manifest: Manifest, changed: bool) -> None:
+    """Bring catalog.duckdb up to date, unless it was written for this manifest, this folder and these definitions."""
+    path, folder = root / CATALOG, literal(f"{root}/")
+    encoded = sources.encode(manifest, Scanner(lambda file: f"internal.folder_of({literal(file.path)}, {folder})"))
+    stamp = xxhash.xxh3_128_hexdigest(repr((encoded, folder, definitions())).encode())
+    if not changed and path.is_file() and stamp.encode() in path.read_bytes():
+        return
+    statements = [f"create macro internal.stamp() as '{stamp}'"]
+    statements += [statement for each in definitions().values() if each.is_public for statement in each.publish(stamp)]
+    statements += [f"create or replace macro internal.sources() as {literal(encoded)}"]
+    width = sources.width(manifest)
+    with replacing(path) as draft:
+        if width in _templates:
+            draft.write_bytes(_templates[width])
+        else:
+            _write_template(draft, width)
+            _templates[width] = draft.read_bytes()
+        with _editing(draft) as con:
+            con.execute(";".join(statements)).fetchall()
+
+
+def _write_template(path: Path, width: int) -> None:
+    empty = sources.encode(Manifest(), Scanner.at(path.parent), width)
+    statements = ["create schema internal", f"create macro internal.sources() as {literal(empty)}"]
+    statements += [statement for each in with_needs(definitions()) for statement in each.create()]
+    statements += [statement for each in definitions().values() if each.is_view for statement in each.comments(width)]
+    with _editing(path) as con:
+        con.execute(";".join(statements)).fetchall()
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    with queries.connection() as con:
+        try:
+            con.execute(
+                f"attach {literal(str(path))} as draft (block_size 16384, recovery_mode no_wal_writes); use draft; begin"
+            ).fetchall()
+            yield con
+            con.execute("commit; checkpoint; use memory; detach draft").fetchall()
+        except (duckdb.IOException, duckdb.FatalException) as error:
+            raise OSError(f"cannot write {path.with_name(CATALOG)}: {error}") from None
