@@ -1,6 +1,23 @@
 import click
 
-from benchmarks import building, corpora, synthetic
+from benchmarks import building, corpora, estimating, reading, scaling, scoring, synthetic
 
-commands = [corpora.corpora, synthetic.grow, building.build]
-click.Group(commands=commands, help="Measure ngramdb beside its peers. Run nothing else meanwhile.")()
+benchmarks = click.Group(
+    help="Measure ngramdb beside its peers. Run nothing else meanwhile.",
+    commands=[
+        corpora.corpora,
+        synthetic.grow,
+        building.build,
+        scoring.score,
+        scoring.size,
+        estimating.methods,
+        estimating.tuning,
+        reading.formats,
+        reading.tokenizers,
+        scaling.memory,
+        scaling.cluster,
+    ],
+)
+
+if __name__ == "__main__":
+    benchmarks()

@@ -1,5 +1,7 @@
 """The `ngramdb` program: its help, and how errors and warnings reach the terminal."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -48,6 +50,9 @@ def command(name: str, example: str) -> Callable[[Callable[..., Any]], click.Com
 def main() -> None:
     # Our tasks are the parallelism; idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The libraries' imports make many lasting objects, which are not worth searching for garbage, now or at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
     warnings.simplefilter("always", NgramdbWarning)
     try:

@@ -25,6 +25,7 @@ from ngramdb.markers import BOS, BOS_ID, EOS
 from ngramdb.reading import Chunk, Source
 from ngramdb.sharding.plan import PAD, sample_positions, shard_capacity
 from ngramdb.storage import parquet
+from ngramdb.storage.files import save_array
 from ngramdb.storage.jobs import Job, fingerprint
 from ngramdb.storage.manifest import WHOLE, CountSet, File, Vocabulary
 from ngramdb.storage.transaction import Transaction
@@ -127,5 +128,5 @@ def _encode(path: Path, lexicon: Lexicon, dtype: np.dtype, capacity: int, seed: 
         rows[name] = np.where(i < lengths, ids.take(ends - 1 - i, mode="clip"), PAD)
     # <s> is never predicted, so its own count is not an n-gram's.
     rows = rows[rows["w"] != BOS_ID]
-    np.save(path.with_suffix(".rows.npy"), rows)
-    np.save(path.with_suffix(".sample.npy"), rows[sample_positions(len(rows), capacity, seed)])
+    save_array(path.with_suffix(".rows.npy"), rows)
+    save_array(path.with_suffix(".sample.npy"), rows[sample_positions(len(rows), capacity, seed)])

@@ -24,10 +24,12 @@ def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | Non
     """A file with each document's group or -1, and the table of groups. Either is None where it is not needed."""
     if where is None and not by:
         return None, None
-    path = job.scratch / "documents.npy"
-    documents = sum(part.documents.rows for part in tx.manifest.parts)
-    chosen = np.lib.format.open_memmap(path, "w+", np.int32, (documents,))
-    chosen[:] = -1
+    path = job.scratch / "documents.groups"
+    with path.open("wb") as file:
+        # Really written, because a full disk under a sparse mapped file would kill the process.
+        for part in tx.manifest.parts:
+            file.write(np.full(part.documents.rows, -1, np.int32).tobytes())
+    chosen = np.memmap(path, np.int32, "r+")
     with _over_documents(tx, "counting/document_groups", where, by) as rows:
         for batch in rows.to_arrow_reader():
             chosen[to_numpy(batch["doc_id"])] = to_numpy(batch["_group"])

@@ -10,6 +10,7 @@ from ngramdb.counting.lexicon import Lexicon
 from ngramdb.markers import BOS_ID, EOS_ID
 from ngramdb.sharding.plan import sample_positions
 from ngramdb.storage import parquet
+from ngramdb.storage.files import save_array
 from ngramdb.storage.manifest import Part
 
 
@@ -37,19 +38,19 @@ def encode(
     for batch in table.to_batches():
         sentences = batch["tokens"]
         if selection is not None:
-            group = np.load(selection[0], mmap_mode="r")[selection[1] + to_numpy(batch["_document"]).astype(np.int64)]
+            group = np.memmap(selection[0], np.int32, "r")[selection[1] + to_numpy(batch["_document"]).astype(np.int64)]
             sentences = sentences.take(to_arrow(np.flatnonzero(group >= 0)))
             groups.append(group[group >= 0])
         tokens = sentences.flatten()
         ids = lexicon.ids(tokens.dictionary).take(to_numpy(tokens.indices))
         runs.append(_with_markers(ids, np.diff(to_numpy(sentences.offsets))))
     text, group_of_sentence = np.concatenate(runs), np.concatenate(groups)
-    np.save(path.with_suffix(".text.npy"), text)
+    save_array(path.with_suffix(".text.npy"), text)
     if "h0" in (dtype.names or ()):
-        np.save(path.with_suffix(".groups.npy"), group_of_sentence)
+        save_array(path.with_suffix(".groups.npy"), group_of_sentence)
     predicted = np.flatnonzero(text != BOS_ID)
     sampled = predicted[sample_positions(len(predicted), capacity, part.number)]
-    np.save(path.with_suffix(".sample.npy"), _windows(text, group_of_sentence, sampled, dtype))
+    save_array(path.with_suffix(".sample.npy"), _windows(text, group_of_sentence, sampled, dtype))
     return len(predicted)
 
 

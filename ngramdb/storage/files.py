@@ -1,10 +1,12 @@
-"""Writing a file so that nobody sees half of it."""
+"""Writing files so that nobody sees half of one."""
 
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
 
 DRAFT_PREFIX = ".ngramdb-draft-"
 
@@ -24,3 +26,11 @@ def sync(path: Path) -> None:
     """Wait until a file's content is on the disk."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def save_array(path: Path, array: np.ndarray) -> None:
+    """As `np.save`, which can leave a short file on a full disk without raising."""
+    array = np.ascontiguousarray(array)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.reshape(-1).view(np.uint8).data)

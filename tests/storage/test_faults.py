@@ -82,7 +82,7 @@ def test_a_failed_write_is_reported_and_loses_nothing(limit, change, tmp_path):
 
 
 @pytest.mark.external
-@pytest.mark.parametrize("free_kilobytes", [0, 40, 150, 300, 450])
+@pytest.mark.parametrize("free_kilobytes", [0, 20, 60, 150, 300])
 def test_a_full_disk_loses_nothing_and_the_build_resumes_with_more_room(free_kilobytes, change, tmp_path):
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "small", tmp_path], capture_output=True).returncode:
         pytest.skip("mounting a small disk needs root")
