@@ -1,8 +1,6 @@
-"""What kernels are made of: loads, prefetches, and the readers of the three kinds of column.
+"""What kernels are made of: loads, prefetches, and the readers of the three kinds of column."""
 
-Numba recompiles a cached kernel only when its own file changes. After an edit here, delete the *.nbi files.
-"""
-
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -12,6 +10,7 @@ from numba import types
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
+from ngramdb.packing.kernel_cache import KernelCache
 from ngramdb.packing.layout import ADDRESS, CHILDREN, COUNT, RECORDS, SIDE, WIDTH
 
 # Child offsets are stored in blocks of 2**BLOCK_BITS, with their lowest LOW_BITS bits in the nodes' records.
@@ -28,7 +27,18 @@ Bytes, Ids, Nodes, Logs = (
 
 def kernel(*arguments: Any) -> Any:
     """Compile a function for these argument types, or for those of its calls, and keep it on disk."""
-    return numba.njit([arguments] if arguments else None, nogil=True, cache=True, error_model="numpy")
+
+    def decorate(function: Any) -> Any:
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+        # With no folder to write to, it is compiled in every process.
+        with suppress(RuntimeError):
+            dispatcher._cache = KernelCache(function)
+        if arguments:
+            dispatcher.compile(arguments)
+            dispatcher.disable_compile()
+        return dispatcher
+
+    return decorate
 
 
 def inline(function: Any) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from ngramdb.execution.resources import MIB, Resources
 
 # What one task holds: a row group, decoded, and what is computed from it.
-TASK_BYTES = 80 * MIB
+TASK_BYTES = 60 * MIB
 
 
 class Workspace:

@@ -136,3 +136,14 @@ def test_asking_about_the_cache_does_not_load_numba():
     subprocess.run(
         [sys.executable, "-c", "import sys, ngramdb.packing.cache; sys.exit('numba' in sys.modules)"], check=True
     )
+
+
+def test_a_later_process_scores_with_the_kept_kernels_and_without_the_compiler(tmp_path):
+    path = pack_tables(tmp_path)
+    expected = open_packed(path).score_words(["w3é", "unknown"])
+    program = (
+        "import sys; from ngramdb.packing import open_packed;"
+        "print(open_packed(sys.argv[1]).score_words(['w3é', 'unknown']), 'numba.np.linalg' in sys.modules)"
+    )
+    printed = subprocess.run([sys.executable, "-c", program, path], check=True, capture_output=True, text=True).stdout
+    assert printed.split() == [str(expected), "False"]
