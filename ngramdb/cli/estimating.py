@@ -58,3 +58,38 @@ estimating_options = options.together(
 def estimate(db: "Database", **given: Any) -> None:
     """Make a model from the counts."""
     db.estimate(**given)
+
+
+@command("compare", "lm test.txt --dev dev.txt --orders 2,3")
+@options.database()
+@options.inputs
+@click.option(
+    "--methods",
+    "--method",
+    metavar="LIST",
+    callback=options.comma_separated(str),
+    help="The methods to try, such as katz,kneser-ney.  [default: all]",
+)
+@click.option(
+    "--orders",
+    "--order",
+    metavar="LIST",
+    callback=options.comma_separated(int),
+    help="The orders to try, such as 2,3.  [default: as counted]",
+)
+@dev
+@click.option(
+    "--models",
+    "--model",
+    metavar="LIST",
+    callback=options.comma_separated(str),
+    help="Models of the database to rank, alone or beside --methods.",
+)
+@options.reading
+@options.prints_rows
+def compare(db: "Database", **given: Any) -> Any:
+    """Rank smoothing methods by their perplexity on a text.
+
+    The ranking leaves out OOVs, which methods treat too differently to compare. The models made are not kept.
+    """
+    return db.compare(**given)

@@ -55,8 +55,13 @@ def choose(tx: Transaction, counts: CountSet, method: Method, order: int, given:
         tables["simple_good_turing"] = _smooth(freq_of_freq, given["confidence"])
         tasks = [(tx.root, shard, order) for shard in counts.shards]
         known["full_contexts"] = sum(tx.runner.map("counting contexts", _count_full_contexts, tasks))
-    chosen = Chosen([method.formula], {})
-    for row in queries.run(f"estimating/{method.parameters}", known, **tables).to_pylist():
+    return read_chosen([method.formula], queries.run(f"estimating/{method.parameters}", known, **tables))
+
+
+def read_chosen(formulas: list[str], table: pa.Table) -> Chosen:
+    """From the rows of a file in sql/estimating/parameters: `n`, the parameters, and any `fallback`."""
+    chosen = Chosen(formulas, {})
+    for row in table.to_pylist():
         n, why = row.pop("n"), row.pop("fallback")
         chosen.values[n or ALL_ORDERS] = row
         if why:

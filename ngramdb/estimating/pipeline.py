@@ -36,10 +36,14 @@ class Request:
         dev, group = self.dev and self.dev.fingerprint, self.group and (self.group.label, self.group.prior)
         return fingerprint(self.counts.id, self.method.name, self.order, self.given, dev, group)
 
+    def job(self, tx: Transaction) -> Job:
+        return tx.job("model", self.id, self.counts.counts_of_counts)
+
 
 def add_model(tx: Transaction, request: Request, name: str, overwrite: bool) -> None:
     if tx.needs_model(name, request.id, overwrite):
-        tx.manifest.models[name] = entry = estimate(tx, request)
+        same = (entry for entry in tx.manifest.models.values() if entry.id == request.id)
+        tx.manifest.models[name] = entry = next(same, None) or estimate(tx, request.job(tx), request)
         warn_of_fallbacks(name, entry)
 
 
@@ -48,15 +52,12 @@ def warn_of_fallbacks(name: str, entry: ModelEntry) -> None:
         warn(f"{name} took a fallback: {'; '.join(entry.fallbacks)}")
 
 
-def estimate(tx: Transaction, request: Request) -> ModelEntry:
-    """Write the model's tables, unless the database has them under some name."""
-    counts, model_id = request.counts, request.id
-    if held := next((entry for entry in tx.manifest.models.values() if entry.id == model_id), None):
-        return held
+def estimate(tx: Transaction, job: Job, request: Request) -> ModelEntry:
+    counts = request.counts
     require_memory(tx.runner, counts.vocabulary)
-    job = tx.job("model", model_id, counts.counts_of_counts)
     chosen = choose(tx, counts, request.method, request.order, request.given)
-    settings: dict[str, Any] = {"given": {name: value for name, value in request.given.items() if value is not None}}
+    given = {name: value for name, value in request.given.items() if value is not None}
+    settings: dict[str, Any] = {"given": given} if given and not request.dev else {}
     if "where" in counts.settings:
         settings["where"] = counts.settings["where"]
     if request.group:
@@ -64,7 +65,7 @@ def estimate(tx: Transaction, request: Request) -> ModelEntry:
     if request.dev:
         chosen = once(job.work / "fitted.json", _fit, tx, job, request, request.dev, chosen)
         settings["fitted"] = msgspec.to_builtins(chosen, str_keys=True)
-    return fill_tables(tx, job, request, chosen, counts.vocabulary, model_id, settings)
+    return fill_tables(tx, job, request, chosen, counts.vocabulary, request.id, settings)
 
 
 def _fit(tx: Transaction, job: Job, request: Request, dev: HeldOut, start: Chosen) -> Chosen:
@@ -89,7 +90,7 @@ def fill_tables(
     thresholds = settings.get("thresholds")
     formulas = chosen.formulas + _recipe(method, bool(thresholds))
     estimator = Estimator(job, order, vocabulary, formulas, chosen, method.full_only, thresholds)
-    shards = map_shards(tx.runner, "estimating", estimate_shard, estimator, counts.shards, order, job.work)
+    shards = map_shards(tx.runner, "estimating", estimate_shard, estimator, counts.shards, estimator, job.work)
     return ModelEntry(
         id=model_id,
         method=method.name,

@@ -36,6 +36,11 @@ class Estimator:
     def names(self) -> set[str]:
         return names_read(self.queries) | set(self.also_read)
 
+    def memory(self, shard: Shard) -> int:
+        """About the most bytes that estimating the shard holds at once."""
+        per_row = 50 + 40 * len(self.queries) + 110 * (context_weights.FORMULA in self.queries)
+        return max(file.rows * (per_row + 10 * n) for n, file in shard.counts.items() if n <= self.order)
+
     def head_file(self, prefix: tuple[int, ...], column: str) -> Path:
         """Where a head leaves a column for the shards below it."""
         return self.job.work / f"head-{fingerprint(prefix)}-{column}.npy"
@@ -83,9 +88,10 @@ def with_lower(estimator: Estimator, shard: Shard, n: int, stored: Columns, lowe
     names, w = _lower_names(estimator), stored["w"]
     if n == 1 or estimator.full_only:
         uniform = np.full(len(w), 1 / estimator.vocabulary.size)
-        return Ngrams(stored | {LOWER + name: uniform for name in ["prob", *names]}, n, estimator.order)
-    rows = stored.pop("suffix_row", None)
-    if names and rows is None:
+        return Ngrams(stored | {LOWER + name: uniform for name in {"prob", *names}}, n, estimator.order)
+    if not names:
+        return Ngrams(stored, n, estimator.order)
+    if (rows := stored.pop("suffix_row", None)) is None:
         lower = {name: np.load(estimator.head_file(shard.prefix[: n - 1], name), "r") for name in ["w", *names]}
         rows = w if n == 2 else np.searchsorted(lower["w"], w)
     return Ngrams(stored | {LOWER + name: np.asarray(lower[name]).take(rows) for name in names}, n, estimator.order)

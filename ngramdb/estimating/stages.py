@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ngramdb.estimating.shard import Estimator
 from ngramdb.execution.tasks import Runner
 from ngramdb.storage.manifest import Shard
 
@@ -17,15 +18,16 @@ def map_shards(
     task: Callable[[Any, int, Shard], T],
     argument: Any,
     shards: list[Shard],
-    order: int,
+    estimator: Estimator,
     checkpoints: Path | None = None,
 ) -> list[T]:
-    """The results for the shards with n-grams up to `order`. Heads go shortest first: those below read their files."""
+    """The results for the shards with n-grams of the model. Heads go shortest first: those below read their files."""
+    order = estimator.order
 
     def stage(number: int) -> int:
         return len(shards[number].prefix) if shards[number].is_head else order + 1
 
-    needs = {number: _memory(shard, order) for number, shard in enumerate(shards) if min(shard.counts) <= order}
+    needs = {number: estimator.memory(shard) for number, shard in enumerate(shards) if min(shard.counts) <= order}
     if max(needs.values()) > runner.task_memory:
         runner.resources.require(max(needs.values()), "these counts, whose shards were cut for more memory")
     results: dict[int, T] = {}
@@ -41,13 +43,10 @@ def map_shards(
     return [results[number] for number in needs]
 
 
-def _memory(shard: Shard, order: int) -> int:
-    return max(file.rows * (130 + 10 * n) for n, file in shard.counts.items() if n <= order)
-
-
 def _batches(runner: Runner, needs: dict[int, int]) -> Iterator[list[int]]:
     """Runs of shards that can go at once: all of them, unless some need more than a task's share of the memory."""
-    budget, batch = runner.task_memory * runner.workers, []
+    budget = runner.task_memory * runner.workers
+    batch: list[int] = []
     largest: list[int] = []
     for number, need in needs.items():
         largest = sorted([*largest, need])[-runner.workers :]

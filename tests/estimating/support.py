@@ -58,3 +58,10 @@ def assert_sums_to_one(stored, positive=True):
         probs = [stored.prob(word, context) for word in stored.words]
         assert math.fsum(probs) == pytest.approx(1, abs=1e-9), context
         assert min(probs) > 0 or not positive, context
+
+
+def spy(monkeypatch, module, name):
+    """The arguments of each call of a function, which still runs."""
+    calls, real = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *given, **named: calls.append(given) or real(*given, **named))
+    return calls

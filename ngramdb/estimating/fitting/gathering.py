@@ -59,7 +59,9 @@ def gather(
     estimator = Estimator(
         scratch_job, order, counts.vocabulary, wanted.formulas, start, full_only, also_read=tuple(wanted.of_ngram)
     )
-    found = map_shards(tx.runner, "looking up", _search_shard, _Search(estimator, wanted, path), counts.shards, order)
+    found = map_shards(
+        tx.runner, "looking up", _search_shard, _Search(estimator, wanted, path), counts.shards, estimator
+    )
     by_order = {}
     for n in range(1, order + 1):
         if pieces := [np.load(files[n]) for files in found if n in files]:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ngramdb.estimating.fitting.gathering import Statistics, Wanted
-from ngramdb.estimating.parameters import Chosen
+from ngramdb.estimating.parameters import Chosen, read_chosen
+from ngramdb.execution import queries
 
 WANTED = Wanted(["count"], ["context_count"], [])
 MARGIN, LEAST_GAIN, MAX_ROUNDS = 1e-6, 1e-7, 200
@@ -19,13 +20,15 @@ def fit(statistics: Statistics, start: Chosen, given: dict[str, Any]) -> Chosen:
     orders = statistics.by_order
     one_bucket = {n: np.zeros(len(each["token"]), np.int64) for n, each in orders.items()}
     weights = _converge(statistics, one_bucket, {n: np.array([start.values[n]["mu"]]) for n in orders})
-    values = start.values | {n: {"mu": float(mu[0])} for n, mu in weights.items()}
+    mus = {n: float(weights[n][0]) if n in weights else row["mu"] for n, row in start.values.items()}
     if given["buckets"] is False:
-        return Chosen(start.formulas, values)
+        known = {"order": statistics.order, "mu": list(mus.values()), "weights": None}
+        return read_chosen(start.formulas, queries.run("estimating/parameters/interpolation", known))
     buckets = {n: np.log2(each["context_count"]).astype(np.int64) for n, each in orders.items()} | {1: one_bucket[1]}
     weights = _converge(statistics, buckets, {n: np.repeat(mu, buckets[n].max() + 1) for n, mu in weights.items()})
-    for n, row in values.items():
-        values[n] = row | {"mu_bucket": weights[n].tolist() if n > 1 and n in weights else []}
+    values = {
+        n: {"mu": mu, "mu_bucket": weights[n].tolist() if n > 1 and n in weights else []} for n, mu in mus.items()
+    }
     values[1]["mu"] = float(weights[1][0])
     return Chosen(["methods/interpolation_by_bucket"], values)
 

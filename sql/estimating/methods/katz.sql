@@ -6,6 +6,6 @@
 --
 -- An order with no valid k has k = 0, and takes an absolute discount from every count instead.
 select
-    if(count <= $k, ($d::double[])[count] * count, count - $absolute_discount) as kept,
+    if(count <= $k, ($d::double[])[count] * count, count - coalesce($absolute_discount::double, 0)) as kept,
     count - kept as freed
 from ngrams

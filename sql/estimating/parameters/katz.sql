@@ -37,7 +37,7 @@ select
     n,
     threshold as k,
     [(m[r + 1] / m[r] - m[threshold + 1] / m[1]) / (1 - m[threshold + 1] / m[1]) for r in range(1, threshold + 1)] as d,
-    if(threshold = 0, 0.5, 0)::double as absolute_discount,
+    if(threshold = 0, 0.5, null)::double as absolute_discount,
     case
         when threshold = 0
             then format('N1={}, N2={} and those after give no valid k, so each count loses 0.5', m[1], m[2] // 2)
