@@ -12,6 +12,15 @@ from ngramdb.cli.output import printable
 if TYPE_CHECKING:
     from ngramdb import Database, Model
 
+
+def _as_text(context: click.Context, parameter: click.Parameter, value: str) -> str:
+    try:
+        value.encode()
+    except UnicodeError:
+        raise click.BadParameter("it is not valid UTF-8") from None
+    return value
+
+
 adding_columns = options.together(
     click.option(
         "-o",
@@ -19,7 +28,9 @@ adding_columns = options.together(
         metavar="FILE.parquet|FOLDER/",
         help="Write one file, or one for each input, in place of printing. May be an s3:// address.",
     ),
-    click.option("--prefix", metavar="TEXT", default="", help="Put this before the names of the new columns."),
+    click.option(
+        "--prefix", metavar="TEXT", default="", callback=_as_text, help="Put this before the names of the new columns."
+    ),
     options.reading,
     options.overwrite,
     options.prints_rows,
@@ -69,8 +80,8 @@ def classify(db: "Database", **given: Any) -> Any:
 
 @command("prob", "lm offer --context 'denied the'")
 @options.database("load")
-@click.argument("word")
-@click.option("--context", metavar="TEXT", default="", help="The words before it. No <s> is added.")
+@click.argument("word", callback=_as_text)
+@click.option("--context", metavar="TEXT", default="", callback=_as_text, help="The words before it. No <s> is added.")
 @options.prints_rows
 def prob(model: "Model", word: str, context: str) -> Any:
     """Give the probability of a word in a context.
@@ -82,7 +93,7 @@ def prob(model: "Model", word: str, context: str) -> Any:
 
 @command("predict", "lm 'denied the' --top 5")
 @options.database("load")
-@click.argument("context", default="")
+@click.argument("context", default="", callback=_as_text)
 @click.option("--top", type=int, metavar="K", default=10, show_default=True, help="How many words to list.")
 @click.option("--all", "everything", is_flag=True, help="List the whole vocabulary.")
 @options.prints_rows
@@ -96,7 +107,7 @@ def predict(model: "Model", context: str, top: int, everything: bool) -> Any:
 
 @command("generate", "lm --prompt 'The mayor' --seed 1 --count 5")
 @options.database("load")
-@click.option("--prompt", metavar="TEXT", default="", help="How each sentence begins.")
+@click.option("--prompt", metavar="TEXT", default="", callback=_as_text, help="How each sentence begins.")
 @click.option("--seed", type=int, metavar="S", help="The same seed gives the same sentences.")
 @click.option("--temperature", type=float, default=1.0, show_default=True, help="Lower favours likelier words.")
 @click.option("--count", type=int, default=1, show_default=True, help="How many sentences.")

@@ -74,7 +74,7 @@ def refuse_clash(name: str, kept: Iterable[object], added: Iterable[str]) -> Non
 
 def pieces(annotator: Annotator, batch: Batch, sources: Sequence[Source], spool: bool = False) -> Iterable[Piece]:
     """Annotate the sources' chunks on every worker."""
-    chunks = (chunk for source in sources for chunk in source.chunks(batch.chunk_bytes))
+    chunks = batch.chunks(sources)
     label = len(sources) > 1
     return batch.runner.stream("score", annotate, ((annotator, each, batch.scratch, spool, label) for each in chunks))
 

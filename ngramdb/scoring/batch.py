@@ -1,15 +1,16 @@
 """Some inputs, opened for one pass of scoring."""
 
+import itertools
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ngramdb.execution.resources import Resources
 from ngramdb.execution.tasks import Runner, start
-from ngramdb.reading import ReadOptions, Source, resolve
+from ngramdb.reading import Chunk, ReadOptions, Source, resolve
 from ngramdb.scoring.choosing import Scorers
 from ngramdb.scoring.scorer import Scorer
 
@@ -21,15 +22,41 @@ COMPRESSION = 3
 
 
 @dataclass(frozen=True)
+class Cutter:
+    """Cuts sources into chunks of about `size` bytes, and refuses a document that `resources` cannot hold."""
+
+    size: int
+    memory_per_byte: int
+    resources: Resources
+
+    def chunks(self, source: Source, loose: bool = False) -> Iterator[Chunk]:
+        for chunk in source.chunks(self.size, loose=loose):
+            if chunk.size > 2 * self.size:
+                self.resources.require(chunk.size * self.memory_per_byte, f"the longest document of {chunk.name}")
+            yield chunk
+
+    def spooled(self, source: Source, loose: bool) -> list[Chunk]:
+        return [chunk.spooled() for chunk in self.chunks(source, loose)]
+
+
+@dataclass(frozen=True)
 class Batch:
     sources: list[Source]
     runner: Runner
     scratch: Path
-    chunk_bytes: int
+    cutter: Cutter
 
     @property
     def is_on_cluster(self) -> bool:
         return self.runner.resources.scheduler is not None
+
+    def chunks(self, sources: Sequence[Source], loose: bool = False) -> Iterator[Chunk]:
+        """The chunks of the sources, in order. With `loose`, one may end within a document."""
+        if self.is_on_cluster and all(source.path for source in sources):
+            # A compressed file is read to be cut, and its text is not to pass through the client.
+            cuts = self.runner.stream("cut", Cutter.spooled, ((self.cutter, source, loose) for source in sources))
+            return itertools.chain.from_iterable(cuts)
+        return (chunk for source in sources for chunk in self.cutter.chunks(source, loose))
 
     def choose(self, scorers: Scorers, sources: Sequence[Source] | None = None) -> Scorer:
         """The scorer that suits the size of these sources, or of all."""
@@ -37,7 +64,7 @@ class Batch:
         size = sum(
             each.size * (1 if each.path is None or each.path.endswith(".txt") else COMPRESSION) for each in sources
         )
-        return scorers.choose(size, len(sources) + size // self.chunk_bytes, portable=self.is_on_cluster)
+        return scorers.choose(size, len(sources) + size // self.cutter.size, portable=self.is_on_cluster)
 
 
 @contextmanager
@@ -52,4 +79,6 @@ def opened(inputs: Any, options: ReadOptions, scorers: Scorers, resources: Resou
         sources = resolve(inputs, options, scorers.tokenizer.settings, Path(scratch))
         share = sum(source.size for source in sources) // (4 * runner.workers)
         fitting = runner.task_memory // (scorers.tokenizer.memory_per_byte + MEMORY_PER_BYTE)
-        yield Batch(sources, runner, Path(scratch), min(max(share, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES, fitting))
+        size = min(max(share, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES, fitting)
+        cutter = Cutter(size, scorers.tokenizer.memory_per_byte, replace(resources, scheduler=None))
+        yield Batch(sources, runner, Path(scratch), cutter)

@@ -22,7 +22,7 @@ from ngramdb.errors import NgramdbError
 from ngramdb.reading import Source
 from ngramdb.reading.locations import Location, explained, locate
 from ngramdb.scoring.annotating import Annotator, Piece, Rows, annotate, pieces
-from ngramdb.scoring.batch import Batch
+from ngramdb.scoring.batch import Batch, Cutter
 from ngramdb.scoring.tally import Tally
 from ngramdb.storage.files import DRAFT_PREFIX, sync
 from ngramdb.storage.jobs import fingerprint
@@ -59,7 +59,7 @@ def write(
     # A small file is one task from end to end. A large one is shared among the workers, chunk by chunk.
     share = sum(output.size for output in outputs) // (2 * batch.runner.workers)
     small, large = ([each for each in outputs if (each.size < share) == is_small] for is_small in (True, False))
-    alone = [(annotator, each, batch.scratch, batch.chunk_bytes) for each in small]
+    alone = [(annotator, each, batch.scratch, batch.cutter) for each in small]
     tallies = itertools.chain(
         batch.runner.stream("score", _write_alone, alone, ahead=16),
         (_write_shared(annotator, each, batch) for each in large),
@@ -155,8 +155,8 @@ def _stamp_of(location: Location) -> str | None:
     return ""
 
 
-def _write_alone(annotator: Annotator, output: Output, scratch: Path, chunk_bytes: int) -> Tally:
-    chunks = output.sources[0].chunks(chunk_bytes)
+def _write_alone(annotator: Annotator, output: Output, scratch: Path, cutter: Cutter) -> Tally:
+    chunks = cutter.chunks(output.sources[0])
     return _write_file(
         (annotate(annotator, chunk, scratch) for chunk in chunks), output.location, output.stamp, scratch
     )

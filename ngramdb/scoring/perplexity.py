@@ -1,11 +1,13 @@
 """The perplexity of a whole text, with tokens counted as KenLM counts them."""
 
+import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.reading import Chunk
@@ -69,8 +71,8 @@ def perplexity(log10_prob: float | np.ndarray, tokens: int | np.ndarray) -> np.n
 
 
 def measure(model: str, scorer: Scorer, batch: Batch) -> Perplexity:
-    chunks = (chunk for source in batch.sources for chunk in source.chunks(batch.chunk_bytes, loose=True))
-    tally = sum(batch.runner.stream("score", _tally, ((scorer, chunk) for chunk in chunks)), Tally())
+    groups = _grouped(batch.chunks(batch.sources, loose=True), batch.cutter.size)
+    tally = sum(batch.runner.stream("score", _tally, ((scorer, group) for group in groups)), Tally())
     if not tally.sentences:
         others = " or in the other inputs" * (len(batch.sources) > 1)
         raise NgramdbError(f"there is no sentence to score in {batch.sources[0].name}{others}: the text is empty")
@@ -80,5 +82,20 @@ def measure(model: str, scorer: Scorer, batch: Batch) -> Perplexity:
     return Perplexity.of(model, tally)
 
 
-def _tally(scorer: Scorer, chunk: Chunk) -> Tally:
-    return Tally.of(scorer.score(scorer.tokenizer.tokenize(chunk.read().text)))
+def _grouped(chunks: Iterable[Chunk], size: int) -> Iterator[list[Chunk]]:
+    """Runs of chunks that fit in `size` together, so that small files share a task."""
+    group: list[Chunk] = []
+    held = 0
+    for chunk in chunks:
+        if group and held + chunk.size > size:
+            yield group
+            group, held = [], 0
+        group.append(chunk)
+        held += chunk.size
+    yield group
+
+
+def _tally(scorer: Scorer, chunks: list[Chunk]) -> Tally:
+    runs = itertools.groupby((chunk.read().text for chunk in chunks), lambda text: text.type)
+    texts = (pa.chunked_array(list(run)) for _, run in runs)
+    return sum((Tally.of(scorer.score(scorer.tokenizer.tokenize(text))) for text in texts), Tally())

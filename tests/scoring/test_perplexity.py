@@ -101,3 +101,15 @@ def test_refuses_an_empty_text(toy, tmp_path):
 
 def test_a_perplexity_too_large_for_a_float_is_infinite():
     assert perplexity(np.array([-4000.0]), np.array([2]))[0] == math.inf
+
+
+def test_inputs_of_different_kinds_add_up(toy, tmp_path):
+    (tmp_path / "1.txt").write_text("a b")
+    (tmp_path / "2.txt").write_text("b x\n")
+    (tmp_path / "3.jsonl").write_text('{"tokens": ["a", "a"]}\n')
+    assert dict(toy.perplexity(tmp_path)) == approx(dict(toy.perplexity(["a b", "b x", "a a"])))
+
+
+def test_refuses_a_document_that_memory_cannot_hold(toy_path):
+    with pytest.raises(NgramdbError, match=r"longest document.*--memory"):
+        ngramdb.load(toy_path, memory="400M").perplexity(["a " * 10_000_000])
