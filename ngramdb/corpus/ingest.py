@@ -21,7 +21,9 @@ from ngramdb.storage.transaction import Transaction
 from ngramdb.tokenizing import Tokenizer, adopt
 from ngramdb.tokenizing.settings import has_changed
 
-PART_BYTES = 4 * MIB
+PART_BYTES, MAX_PART_BYTES = 4 * MIB, 512 * MIB
+# Past this many parts they grow instead, while memory allows.
+BEST_PARTS = 1024
 FILES_A_TASK = 2000
 
 
@@ -95,7 +97,7 @@ def _fingerprints(sources: list[Source], runner: Runner) -> list[str]:
     files = [source for source in sources if isinstance(source, FileSource)]
     step = min(FILES_A_TASK, len(files) // runner.workers + 1)
     groups = [(files[start : start + step],) for start in range(0, len(files), step)]
-    of_files = itertools.chain.from_iterable(runner.map("fingerprint", _fingerprint_all, groups))
+    of_files = itertools.chain.from_iterable(runner.map("fingerprinting", _fingerprint_all, groups))
     return [next(of_files) if isinstance(source, FileSource) else source.fingerprint() for source in sources]
 
 
@@ -109,7 +111,8 @@ def _append(tx: Transaction, sources: list[Source], members: list[Member], token
     runner, settings = tx.runner, tokenizer.settings
     expansion = tokenizer.memory_per_byte
     # A power of two, so that a little more or less free memory does not keep a job from resuming.
-    size = min(PART_BYTES, 1 << (runner.task_memory // expansion).bit_length() - 1)
+    wanted = max(PART_BYTES, sum(source.size for source in sources) // BEST_PARTS)
+    size = 1 << min(wanted, MAX_PART_BYTES, runner.task_memory // expansion).bit_length() - 1
     first = max((part.number + 1 for part in tx.manifest.parts), default=0)
     model = settings.file and fingerprint((tx.root / settings.file.path).read_bytes())
     job = tx.job("corpus", members, settings, model, size, first)
@@ -122,7 +125,7 @@ def _append(tx: Transaction, sources: list[Source], members: list[Member], token
             owners.append(batch.sources)
             yield job, number, batch.chunks, batch.is_text, tokenizer
 
-    written = list(runner.stream("ingest", write_part, tasks(), checkpoints=job.work))
+    written = list(runner.stream("tokenizing", write_part, tasks(), checkpoints=job.work))
     for positions, run in itertools.groupby(zip(owners, written, strict=True), lambda pair: pair[0]):
         results = [each for _, each in run]
         counts = map(sum, zip(*(each.documents for each in results), strict=True))

@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 from ngramdb.counting import selection
@@ -10,12 +9,12 @@ from ngramdb.counting.lexicon import Lexicon
 from ngramdb.counting.pipeline import Batches, count_batches, sum_counts_of_counts
 from ngramdb.counting.shard import ShardCounter
 from ngramdb.counting.vocabulary import require_memory
-from ngramdb.counting.windows import encode, load_windows, window_type
+from ngramdb.counting.windows import batches_of, encode, load_windows, window_type
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.tasks import once
 from ngramdb.sharding.plan import shard_capacity
 from ngramdb.storage.jobs import Job, fingerprint
-from ngramdb.storage.manifest import CountSet, Vocabulary
+from ngramdb.storage.manifest import CountSet, File, Vocabulary
 from ngramdb.storage.transaction import Transaction
 
 
@@ -32,17 +31,19 @@ def count_corpus(tx: Transaction, vocabulary: Vocabulary, order: int, settings: 
 def _count(
     tx: Transaction, job: Job, set_id: str, vocabulary: Vocabulary, order: int, settings: dict[str, Any]
 ) -> CountSet:
-    chosen, groups = selection.choose(tx, job, settings.get("where"), settings.get("by"))
+    where, by = settings.get("where"), settings.get("by")
+    # Saved, because a condition such as random() < 0.1 would choose differently when the job resumes.
+    chosen, groups = once(job.work / "selection.json", selection.choose, tx, job, where, by)
     counter = ShardCounter(job, order, grouped=groups is not None, imported=False)
     counted = count_batches(tx.runner, counter, _encode(tx, counter, vocabulary, chosen))
     if not counted:
-        raise NgramdbError(f"no document with any text has {settings.get('where')}")
+        raise NgramdbError(f"no document with any text has {where}")
     shards = [each.shard for each in counted]
     counts_of_counts = sum_counts_of_counts(tx.runner, job, counted)
     return CountSet(set_id, tx.manifest.source, order, settings, vocabulary, shards, counts_of_counts, groups)
 
 
-def _encode(tx: Transaction, counter: ShardCounter, vocabulary: Vocabulary, chosen: Path | None) -> Batches:
+def _encode(tx: Transaction, counter: ShardCounter, vocabulary: Vocabulary, chosen: File | None) -> Batches:
     job, parts = counter.job, tx.manifest.parts
     rows = sum(part.word_count + part.sentences.rows for part in parts)
     # A resumed job must cut the same shards, whatever memory it has now.
@@ -53,16 +54,10 @@ def _encode(tx: Transaction, counter: ShardCounter, vocabulary: Vocabulary, chos
     first_documents = accumulate((part.documents.rows for part in parts), initial=0)
     paths = [job.scratch / str(number) for number in range(len(parts))]
     tasks = [
-        (tx.root, part, lexicon, chosen and (chosen, first - part.continues), dtype, capacity, path)
+        (tx.root, part, lexicon, chosen and (tx.root / chosen.path, first - part.continues), dtype, capacity, path)
         for part, first, path in zip(parts, first_documents, paths, strict=False)
     ]
-    batches: list[list[Path]] = []
-    load = capacity
-    for path, size in zip(paths, tx.runner.map("numbering words", encode, tasks), strict=True):
-        if load + size > capacity or not batches:
-            batches.append([])
-            load = 0
-        batches[-1].append(path)
-        load += size
-    loaders = [partial(load_windows, batch, dtype) for batch in batches]
-    return Batches(loaders, dtype, [path.with_suffix(".sample.npy") for path in paths], capacity)
+    encoded = tx.runner.map("numbering words", encode, tasks)
+    # Shuffling a row takes half the memory that counting it does.
+    loaders = [partial(load_windows, spans, dtype) for spans in batches_of(encoded, 2 * capacity)]
+    return Batches(loaders, dtype, [each.file("sample") for each in encoded], capacity)

@@ -2,29 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import duckdb
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ngramdb import catalog
 from ngramdb.arrays import to_numpy
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
 from ngramdb.execution.queries import identifier
-from ngramdb.storage.files import replacing
 from ngramdb.storage.jobs import Job
 from ngramdb.storage.manifest import File
 from ngramdb.storage.transaction import Transaction
 
 
-def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | None) -> tuple[Path | None, File | None]:
+def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | None) -> tuple[File | None, File | None]:
     """A file with each document's group or -1, and the table of groups. Either is None where it is not needed."""
     if where is None and not by:
         return None, None
-    path = job.scratch / "documents.groups"
+    path = job.work / "document-groups"
     with path.open("wb") as file:
         # Really written, because a full disk under a sparse mapped file would kill the process.
         for part in tx.manifest.parts:
@@ -34,18 +30,11 @@ def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | Non
         for batch in rows.to_arrow_reader():
             chosen[to_numpy(batch["doc_id"])] = to_numpy(batch["_group"])
     chosen.flush()
+    file = File(path.relative_to(tx.root).as_posix(), len(chosen))
     if not by:
-        return path, None
-    table = groups(tx, by)
-    with replacing(job.path("groups.parquet")) as draft, draft.open("wb") as sink:
-        pq.write_table(table, sink)
-    return path, job.file("groups.parquet", table.num_rows)
-
-
-def groups(tx: Transaction, by: Sequence[str], where: str | None = None) -> pa.Table:
-    """`_group` and the columns, for each combination of their values."""
+        return file, None
     with _over_documents(tx, "counting/groups", where, by) as rows:
-        return rows.to_arrow_table()
+        return file, job.write_batches("groups.parquet", rows.to_arrow_reader())
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
@@ -12,7 +11,6 @@ from ngramdb.execution.tasks import Runner
 from ngramdb.limits import MAX_VOCABULARY
 from ngramdb.sharding.merging import merge_down
 from ngramdb.storage import parquet
-from ngramdb.storage.files import replacing
 from ngramdb.storage.jobs import Job
 from ngramdb.storage.manifest import File, Vocabulary
 
@@ -37,7 +35,6 @@ def make_vocabulary(
         "word_total": totals[0],
         "sentence_total": totals[1],
     }
-    size = 0
     with (
         runner.alone(),
         queries.query(
@@ -47,16 +44,12 @@ def make_vocabulary(
             word_counts=queries.text("counting/word_counts"),
             listed_words={"word": pa.nulls(0, pa.string()) if listed is None else listed},
         ) as rows,
-        replacing(job.path("vocabulary.parquet")) as draft,
     ):
-        batches = rows.to_arrow_reader()
-        with draft.open("wb") as sink, pq.ParquetWriter(sink, batches.schema, use_dictionary=False) as writer:
-            for batch in batches:
-                writer.write_batch(batch)
-                size += batch.num_rows
+        file = job.write_batches("vocabulary.parquet", rows.to_arrow_reader())
+    size = file.rows
     if size > MAX_VOCABULARY:
         raise NgramdbError(f"the corpus has {size:,} different words; the limit is {MAX_VOCABULARY:,}: use --min-count")
-    return Vocabulary(job.file("vocabulary.parquet", size), size - 1, size)
+    return Vocabulary(file, size - 1, size)
 
 
 def require_memory(runner: Runner, vocabulary: Vocabulary) -> None:

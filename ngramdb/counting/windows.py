@@ -1,6 +1,7 @@
 """The corpus as windows: one row for each predicted token, with the tokens before it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,33 @@ def window_type(order: int, grouped: bool) -> np.dtype:
     return np.dtype([(name, np.int32) for name in names])
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """A part in scratch files: one run of word ids with the markers in it, and perhaps each position's group."""
+
+    path: Path
+    length: int
+    dtype: np.dtype
+
+    def file(self, kind: str) -> Path:
+        return self.path.with_suffix(f".{kind}.npy")
+
+    def windows(self, start: int, stop: int) -> np.ndarray:
+        """Those that end in this range. Past a <s> a window holds the sentence before, which counting ignores."""
+        text = np.load(self.file("text"), mmap_mode="r")
+        lead = len(self.dtype.names or ()) - 1
+        padded = np.concatenate([np.full(max(lead - start, 0), BOS_ID, np.int32), text[max(start - lead, 0) : stop]])
+        overlapping = np.ndarray(stop - start, f"V{self.dtype.itemsize}", padded, strides=padded.strides)
+        is_predicted = padded[lead:] != BOS_ID
+        windows = overlapping[is_predicted].view(self.dtype)
+        if "h0" in (self.dtype.names or ()):
+            windows["h0"] = np.load(self.file("groups"), mmap_mode="r")[start:stop][is_predicted]
+        return windows
+
+
+Span = tuple[Encoded, int, int]
+
+
 def encode(
     root: Path,
     part: Part,
@@ -28,8 +56,8 @@ def encode(
     dtype: np.dtype,
     capacity: int,
     path: Path,
-) -> int:
-    """Save a part as one run of ids with markers, and a sample of its windows. Returns how many windows it has.
+) -> Encoded:
+    """Number a part's words, and save a sample of its windows.
 
     `selection` is a file with each document's group, or -1 to leave it out, and this part's first row in it.
     """
@@ -40,28 +68,41 @@ def encode(
         if selection is not None:
             group = np.memmap(selection[0], np.int32, "r")[selection[1] + to_numpy(batch["_document"]).astype(np.int64)]
             sentences = sentences.take(to_arrow(np.flatnonzero(group >= 0)))
-            groups.append(group[group >= 0])
+            groups.append(np.repeat(group[group >= 0], np.diff(to_numpy(sentences.offsets)) + 2))
         tokens = sentences.flatten()
         ids = lexicon.ids(tokens.dictionary).take(to_numpy(tokens.indices))
         runs.append(_with_markers(ids, np.diff(to_numpy(sentences.offsets))))
-    text, group_of_sentence = np.concatenate(runs), np.concatenate(groups)
-    save_array(path.with_suffix(".text.npy"), text)
-    if "h0" in (dtype.names or ()):
-        save_array(path.with_suffix(".groups.npy"), group_of_sentence)
-    predicted = np.flatnonzero(text != BOS_ID)
-    sampled = predicted[sample_positions(len(predicted), capacity, part.number)]
-    save_array(path.with_suffix(".sample.npy"), _windows(text, group_of_sentence, sampled, dtype))
-    return len(predicted)
+    text, group_at = np.concatenate(runs), np.concatenate(groups)
+    encoded = Encoded(path, len(text), dtype)
+    ends = sample_positions(len(text), capacity, part.number)
+    ends = ends[text[ends] != BOS_ID]
+    sample = np.empty(len(ends), dtype)
+    for back, name in enumerate(reversed(dtype.names or ())):
+        sample[name] = group_at[ends] if name == "h0" else text.take(ends - back, mode="clip")
+    for kind, array in ("text", text), ("groups", group_at), ("sample", sample):
+        save_array(encoded.file(kind), array)
+    return encoded
 
 
-def load_windows(paths: Sequence[Path], dtype: np.dtype) -> np.ndarray:
-    """All windows of some encoded parts. Past a <s> a window holds the sentence before, which counting ignores."""
+def batches_of(parts: Sequence[Encoded], size: int) -> list[list[Span]]:
+    """The parts, cut and joined into batches of `size` positions."""
+    batches: list[list[Span]] = [[]]
+    room = size
+    for part in parts:
+        start = 0
+        while start < part.length:
+            if room == 0:
+                batches.append([])
+                room = size
+            stop = min(part.length, start + room)
+            batches[-1].append((part, start, stop))
+            room, start = room - (stop - start), stop
+    return batches
 
-    def load(kind: str) -> np.ndarray:
-        return np.concatenate([np.load(path.with_suffix(f".{kind}.npy")) for path in paths])
 
-    text = load("text")
-    return _windows(text, load("groups") if "h0" in (dtype.names or ()) else None, text != BOS_ID, dtype)
+def load_windows(spans: Sequence[Span], dtype: np.dtype) -> np.ndarray:
+    pieces = [part.windows(start, stop).view(np.int32) for part, start, stop in spans]
+    return (pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.int32), *pieces])).view(dtype)
 
 
 def _with_markers(ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -72,12 +113,3 @@ def _with_markers(ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     is_word[starts] = is_word[ends - 1] = False
     text[is_word], text[starts], text[ends - 1] = ids, BOS_ID, EOS_ID
     return text
-
-
-def _windows(text: np.ndarray, groups: np.ndarray | None, chosen: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    padded = np.concatenate([np.full(dtype.itemsize // text.itemsize - 1, BOS_ID, np.int32), text])
-    overlapping = np.ndarray(len(text), f"V{dtype.itemsize}", padded, strides=padded.strides)
-    windows = overlapping[chosen].view(dtype)
-    if "h0" in (dtype.names or ()) and groups is not None:
-        windows["h0"] = groups[np.cumsum(text == BOS_ID)[chosen] - 1]
-    return windows

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import pyarrow.parquet as pq
-
 from ngramdb.execution import queries
 from ngramdb.execution.tasks import Runner
 from ngramdb.storage import parquet
@@ -23,7 +21,5 @@ def merge_down(runner: Runner, job: Job, query: str, files: Sequence[File]) -> S
 
 def _merge(job: Job, query: str, files: Sequence[File]) -> File:
     path = job.scratch / f"merged-{fingerprint(files)}.parquet"
-    merged = queries.run(query, partial_counts=parquet.scan(job.root, files))
-    with path.open("wb") as sink:
-        pq.write_table(merged, sink)
-    return File(str(path), merged.num_rows)
+    with queries.query(query, partial_counts=parquet.scan(job.root, files)) as rows:
+        return File(str(path), parquet.write_batches(path, rows.to_arrow_reader()))

@@ -4,7 +4,10 @@ Each task writes one file: a table of byte offsets, then its rows bucket by buck
 each bucket is shuffled again, so the number of files and of reads stays in proportion to the data.
 """
 
-from collections.abc import Callable, Sequence
+import itertools
+import pickle
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +22,8 @@ OFFSET_BYTES = 8
 
 # Called in a task, so it must pickle.
 LoadRows = Callable[[], np.ndarray]
+# Some consecutive shards, and the batches that hold their rows.
+Pile = tuple[Sequence[Shard], Sequence[LoadRows]]
 
 
 @dataclass(frozen=True)
@@ -44,25 +49,38 @@ def shuffle(
     runner: Runner, batches: Sequence[LoadRows], dtype: np.dtype, shards: Sequence[Shard], order: int, folder: Path
 ) -> list[LoadRows]:
     """For each of the shards (heads left out), how to load its rows. Each batch should be about a shard's size."""
-    folder.mkdir(exist_ok=True)
-    stride = -(-len(shards) // MAX_BUCKETS)
-    router = Router(shards, order)
-    files = [folder / f"{number}.rows" for number in range(len(batches))]
-    runner.map("shuffling", scatter, [(load, router, stride, path) for load, path in zip(batches, files, strict=True)])
-    if stride == 1:
-        return [Bucket(files, number, dtype) for number in range(len(shards))]
-    loaders: list[LoadRows] = []
+    piles: list[Pile] = [(shards, batches)]
+    for level in itertools.count():
+        here = folder / str(level)
+        here.mkdir(parents=True, exist_ok=True)
+        tasks, smaller = [], []
+        for number, (within, loaders) in enumerate(piles):
+            stride = -(-len(within) // MAX_BUCKETS)
+            # In a file, the router is not sent through a cluster's scheduler with every task.
+            router = here / f"{number}.router"
+            router.write_bytes(pickle.dumps(Router(within, order)))
+            files = [here / f"{number}-{i}.rows" for i in range(len(loaders))]
+            tasks += [(load, router, stride, path) for load, path in zip(loaders, files, strict=True)]
+            smaller += _piles(within, stride, files, dtype)
+        runner.map("shuffling", scatter, tasks)
+        if level:
+            shutil.rmtree(folder / str(level - 1))
+        piles = smaller
+        if len(piles) == len(shards):
+            break
+    return [load for _, (load,) in piles]
+
+
+def _piles(shards: Sequence[Shard], stride: int, files: Sequence[Path], dtype: np.dtype) -> Iterator[Pile]:
+    """The files' buckets, each in as many batches as it has shards."""
     for number, first in enumerate(range(0, len(shards), stride)):
         within = shards[first : first + stride]
         step = -(-len(files) // len(within))
-        pieces = [Bucket(files[i : i + step], number, dtype) for i in range(0, len(files), step)]
-        loaders += shuffle(runner, pieces, dtype, within, order, folder / str(number))
-    for path in files:
-        path.unlink()
-    return loaders
+        yield within, [Bucket(files[i : i + step], number, dtype) for i in range(0, len(files), step)]
 
 
-def scatter(load: LoadRows, router: Router, stride: int, path: Path) -> None:
+def scatter(load: LoadRows, router_file: Path, stride: int, path: Path) -> None:
+    router: Router = pickle.loads(router_file.read_bytes())
     rows = load()
     positions = np.arange(len(rows))
     starts = np.append(router.arrange(rows, positions)[::stride], len(rows))

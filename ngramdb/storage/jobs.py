@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+import pyarrow as pa
 import xxhash
 
 from ngramdb.storage import parquet
@@ -59,6 +60,10 @@ class Job:
     def write_numbers(self, name: str, columns: Mapping[str, Any]) -> File:
         with replacing(self.path(name)) as draft:
             return self.file(name, parquet.write_numbers(draft, columns))
+
+    def write_batches(self, name: str, batches: pa.RecordBatchReader) -> File:
+        with replacing(self.path(name)) as draft:
+            return self.file(name, parquet.write_batches(draft, batches))
 
     def write_work(self, name: str, columns: Mapping[str, Any]) -> File:
         """As `write_numbers`, for a table that only the job's later tasks read."""

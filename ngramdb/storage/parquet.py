@@ -42,6 +42,16 @@ def write_numbers(path: Path, columns: Mapping[str, Any]) -> int:
     return table.num_rows
 
 
+def write_batches(path: Path, batches: pa.RecordBatchReader) -> int:
+    """Write a table of any types and any length."""
+    rows = 0
+    with path.open("wb") as sink, pq.ParquetWriter(sink, batches.schema, use_dictionary=False) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+            rows += batch.num_rows
+    return rows
+
+
 def read(path: Path, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
     with pa.OSFile(str(path)) as source:
         return pq.ParquetFile(source, **options).read(columns, use_threads=False)
