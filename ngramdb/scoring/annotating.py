@@ -110,9 +110,12 @@ def _spread(kept: pa.Table, added: pa.Table, owner: str, first: int) -> Iterator
     if kept.num_columns == 0:
         yield added
         return
-    kept = kept.cast(
-        pa.schema(f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in kept.schema)
-    )
+    for number, field in enumerate(kept.schema):
+        if "_view" in str(field.type):
+            # Arrow cannot take rows from string views, which polars exports, even deep within a column.
+            import polars as pl
+
+            kept = kept.set_column(number, field.name, pl.Series(kept[number]).to_arrow())
     step = max(1, SLICE_BYTES * len(kept) // max(1, kept.nbytes))
     for start in range(0, max(1, len(added)), step):
         yield _beside(kept.take(to_arrow(owners[start : start + step])), added.slice(start, step))

@@ -100,6 +100,12 @@ def test_each_kind_of_frame_keeps_its_kind_and_its_types(english):
     assert english.score(frame, column="title")["token_count"].to_list() == [2, 2]
 
 
+def test_nested_columns_are_repeated_for_each_token(english):
+    table = pa.table(pl.DataFrame({"text": ["a", "b"], "tags": [["x"], ["y", "z"]], "name": ["p", None]}))
+    scored = english.score(table, per="token").select(["tags", "name"]).to_pydict()
+    assert scored == {"tags": [["x"], ["x"], ["y", "z"], ["y", "z"]], "name": ["p", "p", None, None]}
+
+
 def test_the_expression_equals_score(toy):
     frame = pl.DataFrame({"body": ["a b x a", None, "b", ""] * 3})
     query = frame.lazy().with_columns(toy.score_expr("body").struct.unnest())
