@@ -15,7 +15,7 @@ from ngramdb.storage.manifest import ModelEntry
 from ngramdb.tokenizing import Tokenizer
 
 # Rough costs in seconds. They decide only when to pack, never a result.
-LOAD_KERNELS = 0.5
+LOAD_KERNELS = 0.5  # More than an import takes, since the very first one also compiles.
 PACK_PER_CALL, PACK_PER_NGRAM = 0.02, 1.2e-7
 SQL_PER_CALL, SQL_PER_BYTE, SQL_PER_NGRAM = 0.025, 6e-7, 3e-8
 # Text of about this size draws on every part of the tables.

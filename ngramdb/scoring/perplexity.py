@@ -78,7 +78,7 @@ def measure(model: str, scorer: Scorer, batch: Batch) -> Perplexity:
         raise NgramdbError(f"there is no sentence to score in {batch.sources[0].name}{others}: the text is empty")
     tally.report(scorer.tokenizer.settings)
     if tally.zeros:
-        warn(f"the model gives probability 0 to {tally.zeros:,} tokens, so the perplexity is infinite")
+        warn(f"{model} gives probability 0 to {tally.zeros:,} tokens, so the perplexity is infinite")
     return Perplexity.of(model, tally)
 
 
