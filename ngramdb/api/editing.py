@@ -51,16 +51,11 @@ class Editing(Base):
 
         `failures` names up to `limit` contexts that do not, shortest first.
         """
-        import polars as pl
-
         if (tolerance is not None and not 0 <= tolerance < math.inf) or limit < 0:
             raise NgramdbError("--tolerance and --limit must be 0 or more")
         manifest = self._store.read()
         models = manifest.models if model is None and manifest.models else dict([self._find_model(model, manifest)])
-        schema = {"model": str, "ok": bool, "verdict": str, "contexts": int, "failed": int}
-        schema |= {"max_error": float, "tolerance": float, "failures": pl.List(pl.String)}  # type: ignore[dict-item]
-        rows = [{"model": name, **self._check(entry, tolerance, limit)} for name, entry in models.items()]
-        return pl.DataFrame(rows, schema)
+        return _report([{"model": name, **self._check(entry, tolerance, limit)} for name, entry in models.items()])
 
     def _check(self, entry: ModelEntry, tolerance: float | None, limit: int) -> dict[str, Any]:
         from ngramdb.editing import checking, requirements
@@ -145,3 +140,10 @@ class Editing(Base):
             ]
             mix(tx, names, name, weights=weights, dev=dev, reading=ReadOptions(**reading), overwrite=overwrite)
         return self.model(name)
+
+
+def _report(rows: list[dict[str, Any]]) -> "pl.DataFrame":
+    import polars as pl
+
+    kinds = {"ok": bool, "verdict": str, "contexts": int, "failed": int, "max_error": float, "tolerance": float}
+    return pl.DataFrame(rows, {"model": str, **kinds, "failures": pl.List(pl.String)})

@@ -81,7 +81,7 @@ def _field_end(at: int) -> int:
         if low == 0:
             at += 8
         else:
-            at += trailing_zeros(low) >> 3
+            at += trailing_zeros(low) >> 3  # type: ignore[call-arg]
             if _ends_field(load_byte(at)):
                 return at
             at += 1
