@@ -21,10 +21,10 @@ def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | Non
     if where is None and not by:
         return None, None
     path = job.work / "document-groups"
-    with path.open("wb") as file:
+    with path.open("wb") as sink:
         # Really written, because a full disk under a sparse mapped file would kill the process.
         for part in tx.manifest.parts:
-            file.write(np.full(part.documents.rows, -1, np.int32).tobytes())
+            sink.write(np.full(part.documents.rows, -1, np.int32).tobytes())
     chosen = np.memmap(path, np.int32, "r+")
     with _over_documents(tx, "counting/document_groups", where, by) as rows:
         for batch in rows.to_arrow_reader():

@@ -53,7 +53,8 @@ def shuffle(
     for level in itertools.count():
         here = folder / str(level)
         here.mkdir(parents=True, exist_ok=True)
-        tasks, smaller = [], []
+        tasks = []
+        smaller: list[Pile] = []
         for number, (within, loaders) in enumerate(piles):
             stride = -(-len(within) // MAX_BUCKETS)
             # In a file, the router is not sent through a cluster's scheduler with every task.
