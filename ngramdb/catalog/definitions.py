@@ -50,7 +50,7 @@ class Definition:
 
     def create(self) -> list[str]:
         if self.is_view:
-            return [f"create view main.{self.name} with (defer_binding) as {self.body}"]
+            return [f"create or replace view main.{self.name} with (defer_binding) as {self.body}"]
         return [re.sub(r"^create macro \w+", f"create macro internal.{self.name}", self.body, flags=re.MULTILINE)]
 
     def comments(self, width: int) -> list[str]:

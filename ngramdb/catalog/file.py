@@ -16,6 +16,8 @@ from ngramdb.storage.files import replacing
 from ngramdb.storage.manifest import Manifest
 
 CATALOG = "catalog.duckdb"
+# Clients list a view's columns as they were when it was created.
+VIEWS_WITH_USER_COLUMNS = ("documents", "group_ngrams")
 # The part of the file that is the same for all databases with as many word columns, by that number.
 _templates: dict[int, bytes] = {}
 
@@ -31,6 +33,8 @@ def derive(root: Path, manifest: Manifest, changed: bool) -> None:
     statements += [statement for each in definitions().values() if each.is_public for statement in each.publish(stamp)]
     statements += [f"create or replace macro internal.sources() as {literal(encoded)}"]
     width = sources.width(manifest)
+    for view in (definitions()[name] for name in VIEWS_WITH_USER_COLUMNS):
+        statements += [*view.create(), *view.comments(width)]
     with replacing(path) as draft:
         if width in _templates:
             draft.write_bytes(_templates[width])
@@ -54,9 +58,8 @@ def _write_template(path: Path, width: int) -> None:
 def _editing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with queries.connection() as con:
         try:
-            con.execute(
-                f"attach {literal(str(path))} as draft (block_size 16384, recovery_mode no_wal_writes); use draft; begin"
-            ).fetchall()
+            options = "block_size 16384, recovery_mode no_wal_writes"
+            con.execute(f"attach {literal(str(path))} as draft ({options}); use draft; begin").fetchall()
             yield con
             con.execute("commit; checkpoint; use memory; detach draft").fetchall()
         except (duckdb.IOException, duckdb.FatalException) as error:

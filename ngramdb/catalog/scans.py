@@ -14,6 +14,8 @@ from ngramdb.storage.parquet import context_columns
 NO_WORD = "-1"
 # DuckDB nests a chain of unions, and limits the depth.
 LONGEST_UNION = 64
+# DuckDB guesses that each filter keeps a fifth of the rows, and soon hashes the n-grams instead of their vocabulary.
+NGRAM_WEIGHT = 125
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,20 @@ class Scanner:
         folder = literal(folder_pattern(root))
         return cls(lambda _: folder)
 
-    def scan(self, files: Sequence[File], *, union_by_name: bool = False) -> str:
+    def scan(self, files: Sequence[File], *, union_by_name: bool = False, weight: int = 1) -> str:
         # One string, because parsing a list of thousands takes longer than most queries.
         paths = literal("\n".join([file.path for file in files]))
         return (
             f"read_parquet(flatten([[r || p for p in string_split({paths}, chr(10))] "
             f"for r in [{self.root(files[-1])}]]), hive_partitioning = false, "
-            f"explicit_cardinality = {max(1, sum([file.rows for file in files]))}"
+            f"explicit_cardinality = {weight * max(1, sum([file.rows for file in files]))}"
             f"{', union_by_name = true' * union_by_name})"
         )
 
     def orders(self, files: Mapping[int, Sequence[File]]) -> dict[int, str]:
         """A scan for each order that has rows."""
         filled = {n: [file for file in each if file.rows] for n, each in files.items()}
-        return {n: self.scan(each) for n, each in filled.items() if each}
+        return {n: self.scan(each, weight=NGRAM_WEIGHT) for n, each in filled.items() if each}
 
 
 def folder_pattern(root: Path) -> str:

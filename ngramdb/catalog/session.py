@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ SETUP = """
     create schema internal;
     create macro internal.sources() as getvariable('ngramdb_sources');
     set global parquet_metadata_cache = true;
+    -- A join skips row groups by its keys, if it has at most this many: enough for the look-ups of a long sentence.
+    set global dynamic_or_filter_threshold = 500;
 """
 # A query that looks at the catalog, or names its tables in a string, may need anything.
 NEEDS_ALL = re.compile(r"show|describe|information_schema|(duckdb|pg|sqlite|pragma)_\w+|query(_table)?")
@@ -38,11 +40,17 @@ class Session:
         self._thread = threading.local()
         self._created: set[str] = set()
         self._published: set[str] = set()
+        self._described: Manifest | None = None
         self._database.execute(SETUP).fetchall()
+        # Creating a macro plans it, for which an empty database is enough, and quickest.
+        self._show(self._database, Manifest())
 
     def sql(self, manifest: Manifest, query: str, params: Any, tables: Mapping[str, Any]) -> duckdb.DuckDBPyRelation:
+        words = set(re.findall(r"\w+", query.lower()))
         with self._lock:
-            self._define(set(re.findall(r"\w+", query.lower())), manifest)
+            if any(NEEDS_ALL.fullmatch(word) for word in words):
+                self._describe(manifest)
+            self._define(words & definitions().keys())
         try:
             return _run(self._cursor(manifest), query, params, tables)
         except duckdb.ResourceInUseException:
@@ -57,29 +65,34 @@ class Session:
                 self._thread.cursor, self._thread.manifest = self._database.cursor(), None
             self._thread.cursor.execute("set enable_progress_bar = false").fetchall()
         if self._thread.manifest is not manifest:
-            encoded = sources.encode(manifest, self._scanner)
-            self._thread.cursor.execute("set variable ngramdb_sources = ?", [encoded]).fetchall()
+            self._show(self._thread.cursor, manifest)
             self._thread.manifest = manifest
         return self._thread.cursor
 
-    def _define(self, words: set[str], manifest: Manifest) -> None:
-        known = definitions()
-        needs_all = any(NEEDS_ALL.fullmatch(word) for word in words)
-        wanted = [name for name in known if (needs_all or name in words) and name not in self._published]
-        if not wanted:
-            return
-        if not self._created:
-            # Creating a macro plans it, for which an empty database is enough, and quickest.
-            empty = sources.encode(Manifest(), self._scanner)
-            self._database.execute("set variable ngramdb_sources = ?", [empty]).fetchall()
+    def _define(self, names: Iterable[str]) -> None:
+        wanted = [name for name in names if name not in self._published]
         for definition in with_needs(wanted):
             if definition.name not in self._created:
                 self._database.execute(";".join(definition.create())).fetchall()
                 self._created.add(definition.name)
         for name in wanted:
-            if known[name].is_public:
-                self._database.execute(";".join(known[name].publish())).fetchall()
+            if definitions()[name].is_public:
+                self._database.execute(";".join(definitions()[name].publish())).fetchall()
             self._published.add(name)
+
+    def _describe(self, manifest: Manifest) -> None:
+        """Create everything, and the views anew, so that they list this manifest's columns with their comments."""
+        self._define(definitions())
+        if self._described is not manifest:
+            views = [each for each in definitions().values() if each.is_view]
+            statements = [text for view in views for text in (*view.create(), *view.comments(sources.width(manifest)))]
+            with self._database.cursor() as cursor:
+                self._show(cursor, manifest)
+                cursor.execute(";".join(statements)).fetchall()
+            self._described = manifest
+
+    def _show(self, cursor: duckdb.DuckDBPyConnection, manifest: Manifest) -> None:
+        cursor.execute("set variable ngramdb_sources = ?", [sources.encode(manifest, self._scanner)]).fetchall()
 
 
 def _run(cursor: duckdb.DuckDBPyConnection, query: str, params: Any, tables: Mapping[str, Any]) -> Any:

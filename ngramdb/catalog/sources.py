@@ -117,6 +117,9 @@ def _counts(prefix: str, counts: CountSet | None, scanner: Scanner, width: int) 
     rows, ids, contexts = [], [], []
     for n, scan in scans.items():
         context = context_columns(n - 1)
+        if n == 1:
+            # A word of the vocabulary has a row even if it never occurs.
+            scan += " where count > 0"
         continuation = "continuation_count" if n < order else "null::bigint as continuation_count"
         rows.append(f"select {key(n, context)}{reading_order(n - 1, width, 'w')}w, count, {continuation} from {scan}")
         ids.append(f"select {key(n, context)}w, count from {scan}")

@@ -28,4 +28,3 @@ select
     i1 = 1 or w = 2 as has_marker
 from internal.stored(prefix || 'spelled_counts')
 natural left join context_counts
-where n > 1 or count > 0

@@ -1,10 +1,10 @@
 -- One word as a token. It goes through the tokenizer where SQL can run that; a list of one token is used as given.
 create macro token_of(owner, word) as case
     when word is null then null
-    when typeof(word) not like '%]' and internal.source('tokenizer', owner) not in ('whitespace', 'words', 'chars', 'kenlm')
+    when
+        typeof(word) not like '%]'
+        and internal.source('tokenizer', owner) not in ('whitespace', 'words', 'chars', 'kenlm')
         then word::varchar
-    else [
-        if(len(found) = 1, found[1], error('expected one word, but got the tokens ' || found::varchar))
-        for found in [internal.tokens_of(owner, word)]
-    ][1]
+    when len(internal.tokens_of(owner, word)) = 1 then internal.tokens_of(owner, word)[1]
+    else error('''' || word::varchar || ''' is not one word under this tokenizer')
 end

@@ -1,0 +1,1 @@
+"""What surrounds the views and macros in Python: saving results, the shell, charts and summaries."""
