@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ngramdb.packing.bits import Bytes, Nodes, inline, kernel, load, load_byte, scramble
+from ngramdb.packing.bits import Bytes, Nodes, inline, kernel, load, load_byte, scramble, trailing_zeros
 
 TAB, LF, CR, SPACE, PLUS, MINUS, POINT, ZERO, E = b"\t\n\r +-.0e"
 LOWER_CASE = 0x20
@@ -81,7 +80,7 @@ def _field_end(at: int) -> int:
         if low == 0:
             at += 8
         else:
-            at += trailing_zeros(low) >> 3  # type: ignore[call-arg]
+            at += trailing_zeros(low) >> 3
             if _ends_field(load_byte(at)):
                 return at
             at += 1

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 import xxhash
 
 from ngramdb import tokenizing
@@ -13,15 +14,19 @@ from ngramdb.arpa import ngrams, sections, unigrams
 from ngramdb.arpa.sections import Header, Lines
 from ngramdb.editing import sorting, vocabulary
 from ngramdb.errors import NgramdbError, warn
+from ngramdb.execution.tasks import Runner
 from ngramdb.packing import open_packed
 from ngramdb.packing.writing import write_trie
 from ngramdb.reading import ReadOptions
+from ngramdb.reading.finding import Found
 from ngramdb.reading.resolving import find_files, identify
-from ngramdb.reading.streams import TextFile
+from ngramdb.reading.streams import ByteRange, TextFile
 from ngramdb.sharding.plan import shard_capacity
 from ngramdb.storage.jobs import Job, fingerprint
 from ngramdb.storage.manifest import File, ModelEntry
 from ngramdb.storage.transaction import Transaction
+
+DIGEST_BYTES = 8 << 20
 
 
 def import_arpa(
@@ -41,7 +46,7 @@ def import_arpa(
         min(header.counts[1], text.file.size) * vocabulary.BYTES_PER_WORD, f"a vocabulary of {header.counts[1]:,} words"
     )
     capacity = shard_capacity(max(header.counts.values()), header.order, tx.runner.task_memory)
-    recipe = _digest(text), text.codec, tokenizer or "kenlm", bool(lowercase), sentences or "line"
+    recipe = _digest(tx.runner, text.file), text.codec, tokenizer or "kenlm", bool(lowercase), sentences or "line"
     job = tx.job("import", *recipe, capacity)
     settings = tokenizing.adopt(tokenizer or "kenlm", lowercase, sentences, job)
     tokenizer_file = settings.file and xxhash.xxh3_128_hexdigest((tx.root / settings.file.path).read_bytes())
@@ -50,6 +55,8 @@ def import_arpa(
         return
 
     words, rest = _read_unigrams(job, text, header)
+    # The rest of the job allocates with NumPy, which cannot reuse what Arrow has kept.
+    pa.default_memory_pool().release_unused()
     entry = ModelEntry(
         id=model_id,
         method="imported",
@@ -83,11 +90,13 @@ def _open(tx: Transaction, address: str, encoding: str) -> TextFile:
     return TextFile(files[0], options.codec, identify(files[0], options)[1])
 
 
-def _digest(text: TextFile) -> str:
-    digest = xxhash.xxh3_128()
-    for piece in TextFile(text.file, "utf-8", None).stream():
-        digest.update(piece)
-    return digest.hexdigest()
+def _digest(runner: Runner, file: Found) -> str:
+    ranges = [(ByteRange(file, at, min(at + DIGEST_BYTES, file.size)),) for at in range(0, file.size, DIGEST_BYTES)]
+    return fingerprint(runner.map("fingerprinting", _digest_range, ranges))
+
+
+def _digest_range(part: ByteRange) -> str:
+    return xxhash.xxh3_128_hexdigest(part.load())
 
 
 def _read_unigrams(job: Job, text: TextFile, header: Header) -> tuple[unigrams.Unigrams, Iterator[Lines]]:

@@ -76,13 +76,14 @@ def write(job: Job, text: TextFile, section: Sequence[Lines], table: pa.Table) -
     if len(repeats := np.flatnonzero(numbers != np.arange(len(words)))):
         at = to_numpy(table["position"])[repeats[0]]
         raise text.error(int(at), f"the unigram {words[repeats[0]].as_py()!r} is there twice")
-    sought = [*MARKERS, OTHER_UNK]
-    rows = dict(zip(sought, pc.index_in(strings.from_list(sought), words).to_pylist(), strict=True))
-    if rows[EOS] is None:
+    pa.default_memory_pool().release_unused()
+    special = to_numpy(pc.is_in(words, strings.from_list([*MARKERS, OTHER_UNK])))
+    rows = {words[row].as_py(): row for row in np.flatnonzero(special)}
+    if EOS not in rows:
         raise NgramdbError(f"{text.file.name} has no unigram {EOS}, so its model cannot end a sentence")
-    unk = next((spelling for spelling in (UNK, OTHER_UNK) if rows[spelling] is not None), None)
+    unk = next((spelling for spelling in (UNK, OTHER_UNK) if spelling in rows), None)
     # A marker that the file lacks takes the row that is added at the end.
-    markers = [len(words) if rows[each] is None else rows[each] for each in (unk or UNK, *MARKERS[1:])]
+    markers = [rows.get(each, len(words)) for each in (unk or UNK, *MARKERS[1:])]
     probs = 10 ** np.append(to_numpy(table["log10_prob"]), MISSING_UNK_LOG10_PROB)
     backoffs = 10 ** np.append(to_numpy(table["log10_backoff"]), 0)
     numbered, by_id = vocabulary.write(job, words, probs, markers)

@@ -123,6 +123,7 @@ def _merge(
     job = tx.job("mix", model_id, weights, capacity, [[*entry.probabilities.values()] for entry in entries])
     models = [packed(tx.root, entry, tx.runner) for entry in entries]
     words, own_ids, probs = _unite(job, entries, models, weights)
+    pa.default_memory_pool().release_unused()
     ids = np.flatnonzero(np.arange(len(probs)) != BOS_ID).astype(np.int32)
     merged = NewModel(tx.runner, job, {"w": ids, "prob": probs[ids]}, tolerance_of(*entries))
 

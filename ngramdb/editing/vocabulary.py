@@ -18,7 +18,7 @@ from ngramdb.tokenizing import strings
 
 NAME = "vocabulary.parquet"
 # The memory that numbering takes for each word, with its text.
-BYTES_PER_WORD = 200
+BYTES_PER_WORD = 250
 
 
 def write(job: Job, words: pa.Array, probs: np.ndarray, markers: Sequence[int]) -> tuple[Vocabulary, np.ndarray]:
