@@ -19,8 +19,9 @@ from ngramdb.packing import lexicon
 from ngramdb.packing.bits import kernel
 from ngramdb.packing.building import TrieBuilder
 from ngramdb.packing.encoding import Encoder
+from ngramdb.packing.fillers import with_fillers
 from ngramdb.packing.layout import SLOTS, TEXT, TEXT_OFFSETS, TOKENIZER, Header, Writer
-from ngramdb.packing.rows import MissingNode, with_fillers
+from ngramdb.packing.rows import MissingNode
 from ngramdb.packing.workspace import Workspace
 from ngramdb.storage import parquet
 from ngramdb.storage.files import DRAFT_PREFIX
