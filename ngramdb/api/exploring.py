@@ -33,7 +33,8 @@ class Exploring(Base):
         """Run SQL on the views and macros. Read the relation with `.pl()`, `.df()` or `.fetchall()`.
 
         `params` fills `?` or `$name`. Each further keyword is a frame or Arrow table that the query can name.
-        A statement that has no rows, such as `create table`, gives None. What it creates stays in memory.
+        The relation reads the database as it is now, also after later writes. What `create table` makes stays with
+        this object; temporary tables and variables last until the database next changes.
         """
         return self._session.sql(self._store.read(), query, params, tables)
 

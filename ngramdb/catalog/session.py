@@ -51,22 +51,16 @@ class Session:
             if any(NEEDS_ALL.fullmatch(word) for word in words):
                 self._describe(manifest)
             self._define(words & definitions().keys())
-        try:
-            return _run(self._cursor(manifest), query, params, tables)
-        except duckdb.ResourceInUseException:
-            # An earlier result is still being read, and keeps that cursor.
-            del self._thread.cursor
-            return _run(self._cursor(manifest), query, params, tables)
+        return _run(self._cursor(manifest), query, params, tables)
 
     def _cursor(self, manifest: Manifest) -> duckdb.DuckDBPyConnection:
-        """This thread's connection, which knows of this manifest's files."""
-        if not hasattr(self._thread, "cursor"):
+        """This thread's connection to this manifest's files. Earlier relations keep theirs, and so their rows."""
+        if getattr(self._thread, "manifest", None) is not manifest or _is_busy(self._thread.cursor):
             with self._lock:
-                self._thread.cursor, self._thread.manifest = self._database.cursor(), None
-            self._thread.cursor.execute("set enable_progress_bar = false").fetchall()
-        if self._thread.manifest is not manifest:
-            self._show(self._thread.cursor, manifest)
-            self._thread.manifest = manifest
+                cursor = self._database.cursor()
+            cursor.execute("set enable_progress_bar = false").fetchall()
+            self._show(cursor, manifest)
+            self._thread.cursor, self._thread.manifest = cursor, manifest
         return self._thread.cursor
 
     def _define(self, names: Iterable[str]) -> None:
@@ -93,6 +87,15 @@ class Session:
 
     def _show(self, cursor: duckdb.DuckDBPyConnection, manifest: Manifest) -> None:
         cursor.execute("set variable ngramdb_sources = ?", [sources.encode(manifest, self._scanner)]).fetchall()
+
+
+def _is_busy(cursor: duckdb.DuckDBPyConnection) -> bool:
+    """Whether an earlier result is still being read from it."""
+    try:
+        cursor.sql("select 1").fetchall()
+    except duckdb.ResourceInUseException:
+        return True
+    return False
 
 
 def _run(cursor: duckdb.DuckDBPyConnection, query: str, params: Any, tables: Mapping[str, Any]) -> Any:

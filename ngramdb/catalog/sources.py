@@ -27,7 +27,8 @@ NO_ROWS = nothing(integer="h1 w", double="prob backoff")
 
 def width(manifest: Manifest) -> int:
     """N, the number of word columns that the views have: the highest order in the database."""
-    return max((each.order for each in (*manifest.counts.values(), *manifest.models.values())), default=3)
+    orders = [each.order for each in manifest.counts.values()] + [each.order for each in manifest.models.values()]
+    return max(orders, default=3)
 
 
 def encode(manifest: Manifest, scanner: Scanner, columns: int | None = None) -> str:
@@ -54,7 +55,8 @@ def encode(manifest: Manifest, scanner: Scanner, columns: int | None = None) -> 
             **_counts("group_", groups, scanner, columns),
         }
     }
-    probabilities, backoffs = defaultdict(list), defaultdict(list)
+    probabilities: dict[str, list[str]] = defaultdict(list)
+    backoffs: dict[str, list[str]] = defaultdict(list)
     for name, model in manifest.models.items():
         rows, weights = scanner.orders(model.probabilities), scanner.orders(model.backoffs)
         vocabulary = scanner.scan([model.vocabulary.file])

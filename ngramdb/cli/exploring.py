@@ -9,6 +9,7 @@ import click
 
 from ngramdb.cli import options
 from ngramdb.cli.app import command
+from ngramdb.cli.output import printable
 from ngramdb.errors import NgramdbError
 
 if TYPE_CHECKING:
@@ -49,6 +50,9 @@ def sql(db: "Database", query: str | None, file: Path | None, output: Path | Non
     if query is None and file is None and output is None and sys.stdin.isatty():
         shell.run_shell(db)
     rows = db.sql(_read_query(query, file))
+    if output is None and rows is not None and rows.columns == ["explain_key", "explain_value"]:
+        # A plan is a picture of many lines.
+        return click.echo("\n".join(printable(line) for _, plan in rows.fetchall() for line in plan.splitlines()))
     if output is None:
         return rows
     if rows is None:

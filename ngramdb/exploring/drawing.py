@@ -22,19 +22,23 @@ class _ScriptEncoder(json.JSONEncoder):
         return super().encode(o).replace("<", "\\u003c")
 
 
+def _escaping(options: dict[str, Any]) -> dict[str, Any]:
+    return {**options, "json_kwds": {"cls": _ScriptEncoder, **(options.get("json_kwds") or {})}}
+
+
 class Chart(alt.LayerChart):
     """An Altair chart whose words stay text in HTML."""
 
-    def to_html(self, *arguments: Any, json_kwds: dict[str, Any] | None = None, **options: Any) -> str:  # type: ignore[override]
-        return super().to_html(*arguments, json_kwds={"cls": _ScriptEncoder, **(json_kwds or {})}, **options)
+    def to_html(self, *arguments: Any, **options: Any) -> str:
+        return super().to_html(*arguments, **_escaping(options))
 
-    def save(self, *arguments: Any, json_kwds: dict[str, Any] | None = None, **options: Any) -> None:  # type: ignore[override]
-        super().save(*arguments, json_kwds={"cls": _ScriptEncoder, **(json_kwds or {})}, **options)
+    def save(self, *arguments: Any, **options: Any) -> None:
+        super().save(*arguments, **_escaping(options))
 
     def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
         if alt.renderers.active not in ("default", "html"):
             return super()._repr_mimebundle_(*arguments, **options)
-        with alt.renderers.enable(**{**alt.renderers.options, "json_kwds": {"cls": _ScriptEncoder}}):
+        with alt.renderers.enable(**_escaping(alt.renderers.options)):
             return super()._repr_mimebundle_(*arguments, **options)
 
 

@@ -9,7 +9,6 @@ words as (
     select unnest(_tokens) as word, generate_subscripts(_tokens, 1) as place
     from _given
     where case
-        when internal.source('order') = '0' then error('the database has no counts: run ngramdb count')
         when len(_tokens) <= internal.source('order')::integer then true
         else error(
             _tokens::varchar || ' has ' || len(_tokens) || ' tokens, and the counts go up to order '
@@ -34,7 +33,9 @@ wanted as (
     from ids
 )
 
-select coalesce(sum(count), 0)::bigint as count
+select if(
+    internal.source('order') = '0', error('the database has no counts: run ngramdb count'), coalesce(sum(count), 0)::bigint
+) as count
 from internal.stored('count_rows')
 natural join wanted;
 
