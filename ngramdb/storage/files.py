@@ -22,6 +22,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def start_sync(path: Path) -> None:
+    """Have the system begin writing a new file out, so that a later `sync` has little to wait for."""
+    if hasattr(os, "posix_fadvise"):
+        with path.open("rb") as file:
+            # Pages that are not written yet stay in the cache.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def sync(path: Path) -> None:
     """Wait until a file's content is on the disk."""
     with path.open("rb+") as file:

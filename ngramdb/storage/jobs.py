@@ -12,7 +12,7 @@ import pyarrow as pa
 import xxhash
 
 from ngramdb.storage import parquet
-from ngramdb.storage.files import replacing
+from ngramdb.storage.files import replacing, start_sync
 from ngramdb.storage.manifest import File
 
 TABLES, WORK = "tables", "work"
@@ -59,7 +59,9 @@ class Job:
 
     def write_numbers(self, name: str, columns: Mapping[str, Any]) -> File:
         with replacing(self.path(name)) as draft:
-            return self.file(name, parquet.write_numbers(draft, columns))
+            rows = parquet.write_numbers(draft, columns)
+            start_sync(draft)
+        return self.file(name, rows)
 
     def write_batches(self, name: str, batches: pa.RecordBatchReader) -> File:
         with replacing(self.path(name)) as draft:
