@@ -1,6 +1,7 @@
 """Models as memory-mapped files, for scoring and predicting at speed. docs/packing.md describes the layout."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,11 +24,14 @@ def open_packed(path: str | os.PathLike[str]) -> "PackedModel":
 
 @lru_cache(maxsize=8)
 def _open(path: Path, _version: tuple[int, ...]) -> "PackedModel":
-    header, data = layout.read(path)
+    # The checksum is computed while the kernels load.
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(layout.read, path)
+        from ngramdb.packing.trie import TrieModel
+
+    header, data = reading.result()
     if header.bloom:
         from ngramdb.packing.bloom import BloomModel
 
         return BloomModel(path, header, data)
-    from ngramdb.packing.trie import TrieModel
-
     return TrieModel(path, header, data)

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,12 +14,14 @@ from typing import TYPE_CHECKING
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.tasks import Runner
 from ngramdb.packing import layout, open_packed
-from ngramdb.storage.files import replacing
+from ngramdb.storage.files import DRAFT_PREFIX, replacing
 from ngramdb.storage.manifest import ModelEntry
 from ngramdb.storage.sweeping import CACHE
 
 if TYPE_CHECKING:
     from ngramdb.packing.model import PackedModel
+
+ABANDONED_SECONDS = 24 * 3600
 
 _building = threading.Lock()
 # Where this process packed the models of folders that it cannot write to.
@@ -57,12 +60,20 @@ def _build(root: Path, entry: ModelEntry, runner: Runner) -> "PackedModel":
     path = _path(root, entry)
     with suppress(OSError):
         path.parent.mkdir(exist_ok=True)
+        _remove_abandoned_drafts(path.parent)
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         _elsewhere[path] = _temporary_folder(runner.resources.temp_dir) / path.name
         path = _elsewhere[path]
     with replacing(path) as draft:
         write_trie(root, entry, draft, runner, entry.id)
     return open_packed(path)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """What a killed process left. Readers hold no lock, so only age tells it from work under way."""
+    for draft in folder.glob(f"{DRAFT_PREFIX}*"):
+        if draft.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+            (shutil.rmtree if draft.is_dir() else Path.unlink)(draft)
 
 
 @cache

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ngramdb.arrays import Columns, to_columns
+from ngramdb.errors import NgramdbError
 from ngramdb.storage import parquet
 
 
@@ -15,10 +16,13 @@ class MissingNode(Exception):
 
 
 def batches(path: Path, columns: Sequence[str]) -> Iterator[Columns]:
-    with pa.OSFile(str(path)) as source:
-        file = pq.ParquetFile(source, pre_buffer=False)
-        for batch in file.iter_batches(parquet.ROW_GROUP, columns=columns, use_threads=False):
-            yield to_columns(batch)
+    try:
+        with pa.OSFile(str(path)) as source:
+            file = pq.ParquetFile(source, pre_buffer=False)
+            for batch in file.iter_batches(parquet.ROW_GROUP, columns=columns, use_threads=False):
+                yield to_columns(batch)
+    except (pa.ArrowInvalid, OSError) as error:
+        raise NgramdbError(f"{path} is missing or damaged: {error}") from None
 
 
 def oldest_first(length: int) -> list[str]:

@@ -61,28 +61,31 @@ def select(keys: np.ndarray, chosen: np.ndarray) -> np.int64:
 def descend(table: np.ndarray, n: int, parents: np.ndarray, words: np.ndarray, nodes: np.ndarray) -> None:
     """Fill `nodes`, which may be `parents`, with each parent's child in level n for the word beside it, or -1."""
     links, (keys, width, shift) = links_of(table, n - 1), keys_of(table, n)
-    state = np.empty((9, max(64, min(BATCH, len(nodes)))), np.int64)
+    state = np.empty((10, max(64, min(BATCH, len(nodes)))), np.int64)
     # For each search: its place in the batch, its word, the range left, and one less than the steps that it needs.
-    owners, wanted, lows, sizes, depths = state[0].view(np.uint64), state[1], state[2], state[3], state[4]
+    owners, wanted = state[0].view(np.uint64), state[1]
+    lows, ends, sizes, depths = state[2], state[3], state[4], state[5]
     # The searches that need steps, as found and then deepest first, and how many need more than d steps.
-    unsorted, queue, deeper = state[5].view(np.uint64), state[6].view(np.uint64), state[7, :32]
+    unsorted, queue, deeper = state[6].view(np.uint64), state[7].view(np.uint64), state[8, :32]
     for first in range(0, len(nodes), BATCH):
         above, batch, found = parents[first : first + BATCH], words[first : first + BATCH], nodes[first : first + BATCH]
-        candidates = state[8, : len(found)]
+        candidates = state[9, : len(found)]
         for i in range(len(found)):
             candidates[i] = above[i] | (batch[i] >> 31)
         count = select(candidates, owners)
         for j in range(count):
-            prefetch_field(links[0], links[1], candidates[owners[j]])
-            prefetch_entry(links, candidates[owners[j]])
+            parent = candidates[owners[j]]
+            prefetch_field(links[0], links[1], parent)
+            prefetch_entry(links, parent)
+            lows[j], wanted[j] = parent, batch[owners[j]]
         for j in range(count):
-            prefetch_high_bits(links, candidates[owners[j]])
+            prefetch_high_bits(links, lows[j])
         for j in range(count):
-            word, (low, high) = batch[owners[j]], children(links, candidates[owners[j]])
+            lows[j], ends[j] = children(links, lows[j])
+        for j in range(count):
             # Children are distinct and sorted, so word w is among the first w + 1. Frequent words have small ids.
-            size = pick(high - low > word, word + 1, high - low)
-            wanted[j], lows[j], sizes[j] = word, low, size
-            depths[j] = 62 - leading_zeros(2 * (size - (size > 0)) + 1)
+            size = min(ends[j] - lows[j], wanted[j] + 1)
+            sizes[j], depths[j] = size, 62 - leading_zeros(2 * (size - (size > 0)) + 1)
         for j in range(count):
             prefetch_field(keys, width, lows[j] + (sizes[j] >> 1))
         searching = select(depths[:count], unsorted)

@@ -13,6 +13,7 @@ from ngramdb.errors import NgramdbError
 from ngramdb.packing import layout, open_packed
 from ngramdb.packing.cache import is_packed, packed
 from ngramdb.packing.pack import pack
+from ngramdb.storage.files import DRAFT_PREFIX
 from ngramdb.storage.manifest import File, Manifest, TokenizerSettings
 from tests.packing.tables import flat, log10, random_tables, random_text, runner
 
@@ -120,6 +121,26 @@ def test_a_bad_cache_is_made_again(tmp_path, damage):
         path.write_bytes({"cut": content[:at], "another model": other}.get(damage, flipped))
         np.testing.assert_allclose(packed(tmp_path, entry, tasks).score(*flat(TEXT))[0], EXPECTED, atol=1e-12)
     assert path.read_bytes() == content
+
+
+def test_packing_removes_old_drafts_and_spares_those_in_use(tmp_path):
+    entry = TABLES.write(tmp_path)
+    old, new = (tmp_path / "cache" / f"{DRAFT_PREFIX}{name}.pack" for name in ("old", "new"))
+    old.parent.mkdir()
+    old.touch()
+    new.touch()
+    os.utime(old, (0, 0))
+    with runner() as tasks:
+        packed(tmp_path, entry, tasks)
+    assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_a_damaged_table_is_named(tmp_path):
+    entry = TABLES.write(tmp_path)
+    (damaged := tmp_path / entry.probabilities[3][0].path).write_bytes(b"PAR1")
+    with runner() as tasks, pytest.raises(NgramdbError, match=damaged.name):
+        packed(tmp_path, entry, tasks)
+    assert not any((tmp_path / "cache").iterdir())
 
 
 def test_a_read_only_database_is_packed_elsewhere(tmp_path, monkeypatch):
