@@ -24,7 +24,7 @@ class Ngrams:
     """
 
     def __init__(self, columns: Columns, n: int, order: int) -> None:
-        self.n, self._order = n, order
+        self.n, self.is_top = n, n == order
         self.columns = columns
         self.context = {f"h{i}": columns[f"h{i}"] for i in range(1, n)}
         self.w = columns["w"]
@@ -66,7 +66,7 @@ class Ngrams:
     @cached_property
     def adjusted_count(self) -> np.ndarray:
         """As in freq_of_freq.sql."""
-        if self.n == self._order:
+        if self.is_top:
             return self.columns["count"]
         continued = np.maximum(self.columns["continuation_count"], 1)
         if self.n == 1:

@@ -72,7 +72,7 @@ def _fit(tx: Transaction, job: Job, request: Request, dev: HeldOut, start: Chose
     from ngramdb.estimating.fitting.gathering import gather
 
     fitter = importlib.import_module(f"ngramdb.estimating.fitting.{request.method.fitter}")
-    statistics = gather(tx, job, request.counts, request.order, request.method.full_only, dev, fitter.WANTED, start)
+    statistics = gather(tx, job, request.counts, request.order, request.method.full_only, dev, fitter.WANTED)
     return fitter.fit(statistics, start, request.given)
 
 

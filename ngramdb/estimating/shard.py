@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from ngramdb.arrays import Columns, to_columns, to_numpy
-from ngramdb.estimating import context_weights
+from ngramdb.estimating import tuning
 from ngramdb.estimating.ngrams import LOWER, Ngrams, names_read, only_full
 from ngramdb.estimating.parameters import Chosen
 from ngramdb.markers import BOS_ID
@@ -38,7 +38,7 @@ class Estimator:
 
     def memory(self, shard: Shard) -> int:
         """About the most bytes that estimating the shard holds at once."""
-        per_row = 50 + 40 * len(self.queries) + 110 * (context_weights.FORMULA in self.queries)
+        per_row = 50 + 40 * len(self.queries) + 130 * (tuning.FORMULA in self.queries)
         return max(file.rows * (per_row + 10 * n) for n, file in shard.counts.items() if n <= self.order)
 
     def head_file(self, prefix: tuple[int, ...], column: str) -> Path:
@@ -100,12 +100,9 @@ def with_lower(estimator: Estimator, shard: Shard, n: int, stored: Columns, lowe
 def apply_formulas(estimator: Estimator, ngrams: Ngrams) -> None:
     parameters = estimator.chosen.of_order(ngrams.n) | {"n": ngrams.n, "vocabulary_size": estimator.vocabulary.size}
     for query in estimator.queries if len(ngrams.w) else ():
-        if query == context_weights.FORMULA:
-            features = context_weights.features(ngrams.of_contexts, len(ngrams.starts))
-            weights = context_weights.weights(context_weights.powers_of(parameters), features)
-            for name, weight in zip(context_weights.WEIGHTS, weights, strict=True):
-                ngrams.columns[f"{name}_weight"] = ngrams.spread(weight)
-            del features, weights, weight
+        if query == tuning.FORMULA:
+            tuning.add_terms(ngrams)
+            tuning.add_weights(ngrams, parameters)
         ngrams.run(query, parameters)
 
 

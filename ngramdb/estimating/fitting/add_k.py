@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from ngramdb.estimating.fitting.gathering import Statistics, Wanted
 from ngramdb.estimating.parameters import ALL_ORDERS, Chosen
 
-WANTED = Wanted(["count"], ["context_count"], [])
+WANTED = Wanted(["count"], ["context_count"])
 LOG10_GRID = np.arange(-8, 2.125, 0.25)
 
 

@@ -1,5 +1,6 @@
 """Looking up held-out tokens in the count shards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,20 +10,23 @@ from ngramdb.arrays import Columns
 from ngramdb.estimating.fitting.held_out import HeldOut
 from ngramdb.estimating.ngrams import Ngrams
 from ngramdb.estimating.parameters import Chosen
-from ngramdb.estimating.shard import Estimator, apply_formulas, for_higher, read_counts, with_lower
+from ngramdb.estimating.shard import Estimator, for_higher, read_counts, with_lower
 from ngramdb.estimating.stages import map_shards
 from ngramdb.storage.jobs import Job
 from ngramdb.storage.manifest import CountSet, Shard
 from ngramdb.storage.transaction import Transaction
 
+# A fit holds about this many times the bytes of its statistics.
+FITTING_COPIES = 4
+
 
 @dataclass(frozen=True)
 class Wanted:
-    """Columns of a token's n-gram, which are 0 if it was never seen, and of its context. `formulas` add columns."""
+    """Columns of a token's n-gram, which are 0 if it was never seen, and of its context."""
 
     of_ngram: list[str]
     of_context: list[str]
-    formulas: list[str]
+    add_columns: Callable[[Ngrams], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,23 +54,24 @@ def gather(
     full_only: bool,
     text: HeldOut,
     wanted: Wanted,
-    start: Chosen,
 ) -> Statistics:
     path = job.scratch / "held-out.npy"
     np.save(path, windows := text.windows(tx, counts.vocabulary, order, job.scratch))
     # The heads' files must not be mistaken for those of the estimate that follows.
     scratch_job = Job(job.root, job.folder, job.scratch, job.scratch)
     estimator = Estimator(
-        scratch_job, order, counts.vocabulary, wanted.formulas, start, full_only, also_read=tuple(wanted.of_ngram)
+        scratch_job, order, counts.vocabulary, [], Chosen([], {}), full_only, also_read=tuple(wanted.of_ngram)
     )
     found = map_shards(
         tx.runner, "looking up", _search_shard, _Search(estimator, wanted, path), counts.shards, estimator
     )
+    size = sum(path.stat().st_size for files in found for path in files.values())
+    tx.runner.resources.require(FITTING_COPIES * size, "tuning on this held-out text")
     by_order = {}
     for n in range(1, order + 1):
         if pieces := [np.load(files[n]) for files in found if n in files]:
             table = np.hstack(pieces)
-            table = table.take(np.argsort(table[0]), axis=1)
+            table = table.take(np.argsort(table[0], kind="stable"), axis=1)
             by_order[n] = dict(zip([*wanted.of_ngram, *wanted.of_context], table[1:], strict=True))
             by_order[n]["token"] = table[0].astype(np.int64)
     return Statistics(windows.shape[1], order, counts.vocabulary.size, by_order)
@@ -95,7 +100,8 @@ def _search_shard(search: _Search, number: int, shard: Shard) -> dict[int, Path]
         shift = starts - (np.cumsum(sizes) - sizes)
         rows = np.repeat(shift, sizes) + np.arange(sizes.sum())
         ngrams = with_lower(estimator, shard, n, {name: column.take(rows) for name, column in stored.items()}, lower)
-        apply_formulas(estimator, ngrams)
+        if search.wanted.add_columns:
+            search.wanted.add_columns(ngrams)
         lower = {}
         for name, column in for_higher(estimator, shard, ngrams).items():
             lower[name] = np.zeros(len(stored["w"]), column.dtype)

@@ -10,7 +10,7 @@ from ngramdb.estimating.fitting.gathering import Statistics, Wanted
 from ngramdb.estimating.parameters import Chosen, read_chosen
 from ngramdb.execution import queries
 
-WANTED = Wanted(["count"], ["context_count"], [])
+WANTED = Wanted(["count"], ["context_count"])
 MARGIN, LEAST_GAIN, MAX_ROUNDS = 1e-6, 1e-7, 200
 # A table by order of arrays: the weights of its buckets, or the bucket of each of its tokens.
 ByOrder = dict[int, np.ndarray]

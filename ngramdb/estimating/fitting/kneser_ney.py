@@ -7,27 +7,31 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ngramdb.arrays import Columns
-from ngramdb.estimating import context_weights
-from ngramdb.estimating.context_weights import FORMULA, NAMES, STATISTICS
+from ngramdb.estimating import tuning
 from ngramdb.estimating.fitting.gathering import Statistics, Wanted
+from ngramdb.estimating.ngrams import Ngrams
 from ngramdb.estimating.parameters import Chosen
+from ngramdb.estimating.tuning import FORMULA, NAMES, STATISTICS
 
-TERMS = "methods/tuned_kneser_ney_terms"
-PARTS = ["kept", "singletons", "repeats", "lower_root_share"]
+
+def _add_columns(ngrams: Ngrams) -> None:
+    tuning.add_terms(ngrams)
+    ngrams.columns["doubletons"] = ngrams.adjusted_count == 2
+
+
+PARTS = ["adjusted_count", "singletons", "doubletons", "repeats", "lower_root_share"]
 WANTED = Wanted(
-    PARTS,
-    sorted({"context_freed", *(f"context_{name}" for name in PARTS), *(name for name, _ in STATISTICS.values())}),
-    ["methods/modified_kneser_ney", TERMS],
+    PARTS, sorted({*(f"context_{name}" for name in PARTS), *(name for name, _ in STATISTICS.values())}), _add_columns
 )
 # The fit starts from these weights, which are close to the plain method's, and a penalty holds it near them.
 START, PENALTY = (1, 1, 0.2, 0.5), 1.5
 MAX_STEPS = 14
-# The curvature only steers the search, so a sample of the tokens gives it well enough.
-CURVATURE_TOKENS = 12_000
+# The curvature only steers the search, so a sample, in tokens times orders, gives it well enough.
+CURVATURE_CELLS = 40_000
 
 
 def fit(statistics: Statistics, start: Chosen, given: dict[str, Any]) -> Chosen:
-    orders = {n: _Order.of(columns, start.values[n]["d1"]) for n, columns in statistics.by_order.items()}
+    orders = {n: _Order.of(statistics.by_order.pop(n), start.values[n]) for n in list(statistics.by_order)}
     first = np.zeros(np.shape(NAMES))
     first[:, 0] = np.log(START)
     objective = Objective(list(orders.values()), statistics.tokens, statistics.vocabulary_size, first)
@@ -42,14 +46,14 @@ def fit(statistics: Statistics, start: Chosen, given: dict[str, Any]) -> Chosen:
         if n in orders:
             powers[:, 0] -= powers @ orders[n].means
         values[n] = discounts | dict(zip(np.ravel(NAMES).tolist(), powers.ravel().tolist(), strict=True))
-    return Chosen([TERMS, FORMULA], values, start.fallbacks)
+    return Chosen([FORMULA], values, start.fallbacks)
 
 
 @dataclass(frozen=True)
 class _Order:
     """The tokens whose context was seen. `own` and `sums` have a row for each weight, and a last one with no weight.
 
-    `own` is what the token's n-gram keeps, and `sums` what its whole context keeps or, in row 0, frees.
+    Row 0 is what the context frees. In the others `own` is what the token's n-gram keeps, and `sums` the context.
     """
 
     token: np.ndarray
@@ -59,15 +63,18 @@ class _Order:
     sums: np.ndarray
 
     @classmethod
-    def of(cls, columns: Columns, d1: float) -> "_Order":
-        def parts(prefix: str) -> np.ndarray:
-            kept, singletons, repeats, share = (columns[prefix + name] for name in PARTS)
-            once = singletons * (1 - d1)
-            return np.array([columns["context_freed"], once, repeats, share, np.maximum(kept - once, 0)])
+    def of(cls, columns: Columns, d: dict[str, float]) -> "_Order":
+        def parts(prefix: str, types: np.ndarray) -> list[np.ndarray]:
+            total, ones, twos, repeats, share = (columns[prefix + name] for name in PARTS)
+            freed_by_others = d["d2"] * twos + d["d3"] * (types - ones - twos)
+            kept_by_others = np.maximum(total - ones - freed_by_others, 0)
+            return [d["d1"] * ones + freed_by_others, (1 - d["d1"]) * ones, repeats, share, kept_by_others]
 
-        features = context_weights.features(columns.__getitem__, len(columns["token"]))
+        sums = np.array(parts("context_", columns["context_types"]))
+        own = np.array([sums[0], *parts("", np.sign(columns["adjusted_count"]))[1:]])
+        features = tuning.features(columns)
         means = np.append(0, features[1:].mean(axis=1))
-        return cls(columns["token"], features - means[:, None], means, parts(""), parts("context_"))
+        return cls(columns["token"], features - means[:, None], means, own, sums)
 
 
 class Objective:
@@ -77,7 +84,7 @@ class Objective:
         self._orders, self._tokens, self._uniform = orders, tokens, 1 / vocabulary_size
         self._shape = len(orders), *first.shape
         self.start = np.broadcast_to(first, self._shape).flatten()
-        self._stride = -(-tokens // CURVATURE_TOKENS)
+        self._stride = -(-tokens * len(orders) // CURVATURE_CELLS)
         self._sampled = [np.flatnonzero(order.token % self._stride == 0) for order in orders]
         self._last: tuple[bytes, float, list[np.ndarray]] | None = None
 
@@ -103,7 +110,7 @@ class Objective:
             return self._last[1:]
         prob, slopes, passed_down = np.full(self._tokens, self._uniform), [], []
         for order, own_powers in zip(self._orders, powers.reshape(self._shape), strict=True):
-            weights = context_weights.weights(own_powers, order.features)
+            weights = tuning.weights(own_powers, order.features)
             own, sums = weights * order.own[:-1], np.multiply(weights, order.sums[:-1], out=weights)
             own[0] *= prob.take(order.token)
             total = sums.sum(axis=0) + order.sums[-1]
