@@ -1,6 +1,6 @@
 import click
 
-from benchmarks import building, corpora, estimating, reading, scaling, scoring, synthetic
+from benchmarks import building, corpora, estimating, exploring, reading, scaling, scoring, synthetic
 
 benchmarks = click.Group(
     help="Measure ngramdb beside its peers. Run nothing else meanwhile.",
@@ -12,6 +12,8 @@ benchmarks = click.Group(
         scoring.size,
         estimating.methods,
         estimating.tuning,
+        exploring.queries,
+        exploring.tiny,
         reading.formats,
         reading.tokenizers,
         scaling.memory,
