@@ -18,7 +18,8 @@ def tolerance_of(*entries: ModelEntry) -> float:
 def task_rows(runner: Runner, order: int, words: int) -> int:
     """How many rows a task should take."""
     runner.resources.require(words * BYTES_PER_WORD, f"a vocabulary of {words:,} words")
-    return shard_capacity(0, order, runner.task_memory)
+    # The rest is for the row groups that a task reads as it looks up the lower orders.
+    return shard_capacity(0, order, runner.task_memory * 2 // 3)
 
 
 def require_smoothed(name: str, entry: ModelEntry, action: str) -> None:
