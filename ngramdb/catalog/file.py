@@ -62,5 +62,5 @@ def _editing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             con.execute(f"attach {literal(str(path))} as draft ({options}); use draft; begin").fetchall()
             yield con
             con.execute("commit; checkpoint; use memory; detach draft").fetchall()
-        except (duckdb.IOException, duckdb.FatalException) as error:
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise OSError(f"cannot write {path.with_name(CATALOG)}: {error}") from None

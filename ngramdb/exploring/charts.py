@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ngramdb import Database
 
 MAX_POINTS = 5000
+SAMPLE_ROWS = 500_000
 FONT_SIZE, LINE_HEIGHT = 14, 30
 # The darkest colour stands for this many bits or more, so that colours compare from one sentence to the next.
 MOST_BITS = 20
@@ -46,8 +47,10 @@ def adjusted_counts(db: "Database", model: str | Sequence[str] | None = None, or
     names = _listed(model) or [name for name, entry in manifest.models.items() if entry.counts in held]
     if not names:
         raise NgramdbError(f"{db.path} has no model of its present counts: make one with `ngramdb estimate`")
-    order = order or min(db._find_model(name)[1].order for name in names)
-    rows = pl.concat(_rows(db, "adjusted_counts", model=name, n=order) for name in names)
+    entries = [db._find_model(name)[1] for name in names]
+    order = order or min(entry.order for entry in entries)
+    step = 1 + max(sum(file.rows for file in entry.probabilities.get(order, [])) for entry in entries) // SAMPLE_ROWS
+    rows = pl.concat(_rows(db, "adjusted_counts", model=name, n=order, step=step) for name in names)
     if rows.is_empty():
         raise NgramdbError(f"these models estimate no n-gram of order {order} that occurs 10 times or fewer")
     base = alt.Chart(rows).encode(x=alt.X("count:Q").title("raw count").axis(tickMinStep=1))
@@ -57,7 +60,8 @@ def adjusted_counts(db: "Database", model: str | Sequence[str] | None = None, or
         tooltip=["model:N", "count:Q", "adjusted_count:Q"],
     )
     unchanged = base.mark_line(color="gray", strokeDash=[4, 4], strokeWidth=1).encode(y="count:Q")
-    return layered(f"Adjusted against raw counts, order {order}", adjusted, unchanged)
+    note = f"From one context in {step}" if step > 1 else None
+    return layered(f"Adjusted against raw counts, order {order}", adjusted, unchanged, subtitle=note)
 
 
 def perplexity(db: "Database", inputs: Any, **comparing: Any) -> Chart:

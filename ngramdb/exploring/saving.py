@@ -1,14 +1,19 @@
 """Writing a result or a chart to the user's file."""
 
 import filecmp
-from collections.abc import Collection, Iterator
+import glob
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from duckdb import DuckDBPyRelation
+import duckdb
 
 from ngramdb.errors import NgramdbError
+from ngramdb.execution import queries
+from ngramdb.execution.queries import literal
 from ngramdb.storage.files import replacing
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def check_output(path: Path, suffixes: Collection[str]) -> str:
@@ -21,18 +26,42 @@ def check_output(path: Path, suffixes: Collection[str]) -> str:
 
 
 @contextmanager
-def saving(path: Path, overwrite: bool) -> Iterator[Path]:
+def saving(path: Path, overwrite: bool, are_alike: Callable[[Path, Path], bool] | None = None) -> Iterator[Path]:
     """A draft that becomes `path`, unless that would replace different content."""
     with replacing(path.absolute()) as draft:
         yield draft
-        if path.exists() and not overwrite and not filecmp.cmp(draft, path, shallow=False):
+        is_free = overwrite or not path.exists() or filecmp.cmp(draft, path, shallow=False)
+        if not (is_free or (are_alike and are_alike(draft, path))):
             raise NgramdbError(f"{path} exists, with different content: replace it with --overwrite")
 
 
-def save_rows(rows: DuckDBPyRelation, path: Path, overwrite: bool) -> None:
-    suffix = check_output(path, (".parquet", ".csv", ".tsv"))
-    with saving(path, overwrite) as draft:
+def save_rows(rows: duckdb.DuckDBPyRelation, path: Path, overwrite: bool) -> None:
+    """A query need not give its rows in the same order twice, so a file with the same rows is not different."""
+    suffix = check_output(path, (".parquet", *SEPARATORS))
+    with saving(path, overwrite, _have_same_rows) as draft:
         if suffix == ".parquet":
             rows.to_parquet(str(draft))
         else:
-            rows.to_csv(str(draft), header=True, sep="," if suffix == ".csv" else "\t")
+            rows.to_csv(str(draft), header=True, sep=SEPARATORS[suffix])
+
+
+def _have_same_rows(draft: Path, path: Path) -> bool:
+    def digest(file: Path) -> object:
+        source, separator = literal(glob.escape(str(file))), SEPARATORS.get(file.suffix.lower())
+        reader = (
+            f"read_csv({source}, sep = '{separator}', header = true, all_varchar = true"
+            if separator
+            else f"read_parquet({source}"
+        )
+        with queries.connection() as con:
+            rows = con.sql(f"from {reader}, hive_partitioning = false)")
+            return (
+                rows.columns,
+                rows.types,
+                rows.aggregate("sum(md5_number_lower(row(*columns(*))::varchar))").fetchall(),
+            )
+
+    try:
+        return digest(draft) == digest(path)
+    except duckdb.Error:
+        return False

@@ -1,6 +1,6 @@
--- One row is a small raw count at order $n, with the mean of what the model $model makes of it.
-select $model as model, count, avg(reconstituted_count) as adjusted_count
-from reconstituted_counts($model)
+-- One row is a small raw count at order $n, with the mean of what the model $model makes of it, in one context in $step.
+select $model as model, count, round(avg(reconstituted_count), 9) as adjusted_count
+from internal.reconstituted($model, 'probabilities', $step)
 where n = $n and count <= 10
 group by count
 order by count

@@ -34,16 +34,19 @@ def test_a_query_comes_from_an_argument_a_file_or_standard_input(db, tmp_path):
         assert printed == f"word,count\n的,{db.ngram_count('的')}\n"
 
 
-@pytest.mark.parametrize(("name", "read"), [("rows.parquet", pl.read_parquet), ("rows.csv.d.csv", pl.read_csv)])
+@pytest.mark.parametrize(("name", "read"), [("rows.parquet", pl.read_parquet), ("rows[1].csv", pl.read_csv)])
 def test_rows_go_to_a_file_that_is_not_replaced_unasked(db, tmp_path, name, read):
     path = tmp_path / name
     for _ in range(2):
         run("sql", db, QUERY, "-o", path)
     with pytest.raises(ngramdb.NgramdbError, match="--overwrite"):
         run("sql", db, "from totals", "-o", path)
-    assert read(path).rows() == db.sql(QUERY).fetchall()
+    assert read(path.read_bytes()).rows() == db.sql(QUERY).fetchall()
     run("sql", db, "from totals", "-o", path, "--overwrite")
-    assert read(path).columns == ["n", "types", "count"]
+    run("sql", db, "from totals order by n desc", "-o", path)
+    assert read(path.read_bytes())["n"].to_list() == [3, 2, 1]
+    with pytest.raises(ngramdb.NgramdbError, match="--overwrite"):
+        run("sql", db, "select n, types, count + 1 as count from totals", "-o", path)
 
 
 def test_a_bad_query_is_a_message(db):

@@ -75,3 +75,10 @@ def test_saving_a_chart_again_succeeds(db, tmp_path, suffix):
     for _ in range(2):
         db.plot("trend", "w0", by="year", output=tmp_path / f"chart.{suffix}")
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_adjusted_counts_of_mle_are_the_counts_in_a_sample_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(charts, "SAMPLE_ROWS", 200)
+    chart = ngramdb.build(tmp_path / "db", zipf_lines(300, words=15), method="mle").plot("adjusted-counts")
+    assert "From one context in" in chart.title.subtitle
+    assert [row["adjusted_count"] for row in data(chart)] == [row["count"] for row in data(chart)] != []

@@ -32,16 +32,25 @@ weighted as (
     from contexts
     left join internal.stored('backoffs', model) using (n, h1, h2, older)
     window longer as (partition by id order by n desc rows between unbounded preceding and 1 preceding)
+),
+
+matches as not materialized (
+    select
+        id,
+        stored.w,
+        n,
+        {
+            matched_order: n,
+            log10_backoff: log10_weight,
+            prob: weight * stored.prob,
+            log10_prob: log10_weight + log10(stored.prob)
+        } as answer
+    from internal.stored('probabilities', model) as stored
+    inner join weighted using (n, h1, h2, older)
+    where every_word or stored.w = weighted.w
 )
 
-select
-    id,
-    matches.w,
-    max(n) as matched_order,
-    arg_max(log10_weight, n) as log10_backoff,
-    arg_max(weight * matches.prob, n) as prob,
-    arg_max(log10_weight + log10(matches.prob), n) as log10_prob
-from internal.stored('probabilities', model) as matches
-inner join weighted using (n, h1, h2, older)
-where every_word or matches.w = weighted.w
-group by id, matches.w
+-- Every word has a unigram row, so only the fewer, longer matches need grouping.
+select id, w, unnest(coalesce(longest.answer, unigrams.answer))
+from (from matches where n = 1) as unigrams
+left join (select id, w, arg_max(answer, n) as answer from matches where n > 1 group by id, w) as longest using (id, w)
