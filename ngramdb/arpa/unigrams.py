@@ -78,7 +78,7 @@ def write(job: Job, text: TextFile, section: Sequence[Lines], table: pa.Table) -
         raise text.error(int(at), f"the unigram {words[repeats[0]].as_py()!r} is there twice")
     pa.default_memory_pool().release_unused()
     special = to_numpy(pc.is_in(words, strings.from_list([*MARKERS, OTHER_UNK])))
-    rows = {words[row].as_py(): row for row in np.flatnonzero(special)}
+    rows = {words[row].as_py(): row for row in np.flatnonzero(special).tolist()}
     if EOS not in rows:
         raise NgramdbError(f"{text.file.name} has no unigram {EOS}, so its model cannot end a sentence")
     unk = next((spelling for spelling in (UNK, OTHER_UNK) if spelling in rows), None)
