@@ -17,6 +17,11 @@ BATCH_ROWS = 10_000
 WIDEST_COLUMN = 80
 FLOATS = ("float", "double")
 NUMBERS = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
+FLOAT_FORMAT = "'%.10g'"
+# JSON has no infinity, but parsers read a number that is too large as one. Strings are matched to be skipped.
+NOT_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|Infinity|-?NaN')
+FINITE_SPELLINGS = {"Infinity": "1e999", "NaN": "null", "-NaN": "null"}
+UNESCAPED = re.compile(r"[\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
@@ -43,7 +48,7 @@ def print_rows(rows: Any, output_format: str) -> None:
 
 def _table(rows: "DuckDBPyRelation") -> Iterator[str]:
     cells = [
-        f"coalesce({f'printf({_FLOAT_FORMAT}, {column})' if kind in FLOATS else f'{column}::varchar'}, 'NULL')"
+        f"coalesce({f'printf({FLOAT_FORMAT}, {column})' if kind in FLOATS else f'{column}::varchar'}, 'NULL')"
         for column, kind in _columns(rows)
     ]
     header = [printable(name) for name in rows.columns]
@@ -67,16 +72,14 @@ def _table(rows: "DuckDBPyRelation") -> Iterator[str]:
 
 
 def _csv(rows: "DuckDBPyRelation") -> Iterator[str]:
-    from ngramdb.execution.queries import literal
+    from ngramdb.execution.queries import connection, literal
 
     def line(cells: list[str]) -> str:
         # An empty text is quoted, and NULL is not.
         quoted = """case when c = '' or regexp_matches(c, '[",\\r\\n]') then '"' || replace(c, '"', '""') || '"'"""
         return f"array_to_string([{quoted} else coalesce(c, '') end for c in [{', '.join(cells)}]], ',')"
 
-    from ngramdb.execution import queries
-
-    with queries.connection() as con:
+    with connection() as con:
         [(header,)] = con.execute(f"select {line([literal(name) for name in rows.columns])}").fetchall()
     batches = _batches(rows, line([f"{column}::varchar" for column, _ in _columns(rows)]))
     shown = printable if sys.stdout.isatty() else str
@@ -95,17 +98,10 @@ def _json(rows: "DuckDBPyRelation") -> Iterator[str]:
     for batch in _batches(rows, f"json_object({', '.join(pairs)})::varchar"):
         text = ",\n".join(batch)
         if has_floats and ("Infinity" in text or "NaN" in text):
-            text = _NOT_FINITE.sub(lambda match: _FINITE_SPELLINGS.get(match[0], match[0]), text)
-        yield separator + _UNESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+            text = NOT_FINITE.sub(lambda match: FINITE_SPELLINGS.get(match[0], match[0]), text)
+        yield separator + UNESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
         separator = ",\n"
     yield "[]\n" if separator == "[\n" else "\n]\n"
-
-
-_FLOAT_FORMAT = "'%.10g'"
-# JSON has no infinity, but parsers read a number that is too large as one. Strings are matched to be skipped.
-_NOT_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|Infinity|-?NaN')
-_FINITE_SPELLINGS = {"Infinity": "1e999", "NaN": "null", "-NaN": "null"}
-_UNESCAPED = re.compile(r"[\x7f-\x9f]")
 
 
 def _columns(rows: "DuckDBPyRelation") -> list[tuple[str, str]]:

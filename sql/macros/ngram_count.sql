@@ -34,7 +34,9 @@ wanted as (
 )
 
 select if(
-    internal.source('order') = '0', error('the database has no counts: run ngramdb count'), coalesce(sum(count), 0)::bigint
+    internal.source('order') = '0',
+    error('the database has no counts: run ngramdb count'),
+    coalesce(sum(count), 0)::bigint
 ) as count
 from internal.stored('count_rows')
 natural join wanted;

@@ -26,7 +26,11 @@ ids as (
 
 _questions as (
     -- The frame holds the word itself too, and <s>, id 1, stands before the first word.
-    select id, word, w, (list_reverse(list(w) over recent) || [1])[2:internal.source('order', model)::integer] as history
+    select
+        id,
+        word,
+        w,
+        (list_reverse(list(w) over recent) || [1])[2:internal.source('order', model)::integer] as history
     from ids
     window recent as (order by id rows internal.source('order', model)::integer - 1 preceding)
 )

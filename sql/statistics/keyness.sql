@@ -1,6 +1,6 @@
--- The words that set one group of documents apart, most typical first and least typical last. The target is the documents
--- whose column has that value; the reference is another value, or all the rest. One row is a word: target_count,
--- reference_count, each per million words, log_likelihood, log_ratio.
+-- The words that set one group of documents apart, most typical first and least typical last. The target is the
+-- documents whose column has that value; the reference is another value, or all the rest. One row is a word:
+-- target_count, reference_count, each per million words, log_likelihood, log_ratio.
 --
 --   log_ratio = log2 of the ratio of the relative frequencies, with 0.5 for a count of 0 (Hardie 2014)
 create macro keyness(column_name, target, reference := null) as table
@@ -24,7 +24,7 @@ sizes as (
         ) as target_size,
         coalesce(
             nullif(sum(reference_count), 0)::bigint,
-            error(concat('there is no text to compare with where ', column_name, ' is ', coalesce(reference::varchar, 'another value')))
+            error(concat('no text to compare with has ', column_name, coalesce(' = ' || reference, ' != ' || target)))
         ) as reference_size
     from counts
 )

@@ -1,5 +1,5 @@
--- How the use of a word or phrase varies over a column of the documents. One row is a value of that column: value, count,
--- word_count (of all its documents), per_million, and document_frequency (its documents that hold the phrase).
+-- How the use of a word or phrase varies over a column of the documents. One row is a value of that column: value,
+-- count, word_count (of all its documents), per_million, and document_frequency (its documents that hold the phrase).
 create macro trend(phrase, column_name) as table
 with hits as (
     select doc_id, count(*) as hits

@@ -1,5 +1,6 @@
 -- The context of a question as one row: its word ids, newest first, cut to what the model can use.
--- Reads the table named `given`, whose `_context` is a list of tokens. Unknown words and stray markers become <unk>, id 0.
+-- Reads the table named `given`, whose `_context` is a list of tokens.
+-- Unknown words and stray markers become <unk>, id 0.
 create macro history_of(model, given) as table
 with words as (
     select unnest(_context) as word, generate_subscripts(_context, 1) as place, len(_context) as length
@@ -9,7 +10,7 @@ with words as (
 ids as (
     select
         coalesce(list(
-            case when (word_id = 1 and place > 1) or (word_id = 2 and place < length) then 0 else coalesce(word_id, 0) end
+            if((word_id = 1 and place > 1) or (word_id = 2 and place < length), 0, coalesce(word_id, 0))
             order by place desc
         ), []) as history
     from words

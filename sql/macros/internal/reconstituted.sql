@@ -7,7 +7,7 @@ with counts as not materialized (
     from internal.stored('count_rows', model)
     where
         n <= internal.source('order', model)::integer
-        and (step = 1 or hash(h1, h2, older) % step = 0)
+        and (step = 1 or hash(h1, h2, older) % step::ubigint = 0)
         -- Add-k and Good-Turing estimate only after full contexts: the longest, and those that start with <s>, id 1.
         and (
             not internal.source('needs_full_context', model)::boolean
@@ -26,4 +26,4 @@ select *, context_count * prob as reconstituted_count
 from internal.stored(model_rows, model)
 natural join counts
 natural join contexts
-where count > 0 and (step = 1 or hash(h1, h2, older) % step = 0)
+where count > 0 and (step = 1 or hash(h1, h2, older) % step::ubigint = 0)
