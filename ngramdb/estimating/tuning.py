@@ -8,16 +8,20 @@ from ngramdb.estimating.ngrams import Ngrams
 
 FORMULA = "methods/tuned_kneser_ney"
 WEIGHTS = ("freed", "singleton", "repeats", "share")
-# A statistic's column, and what is added to keep it above 0. Ids go by falling count, so a word's id is its rank.
+# A statistic's column, and a number added to it, which flattens its logarithm below that number.
+# Ids go by falling count, so a word's id is its rank.
 STATISTICS = {
     "total": ("context_adjusted_count", 0),
     "types": ("context_types", 0),
     "count": ("context_count", 0),
     "singletons": ("context_singletons", 1),
     "coverage": ("context_lower_root_share", 0),
+    "high_coverage": ("context_lower_root_share", 1),
     "newest_rank": ("h1", 1),
+    "high_newest_rank": ("h1", 1000),
     "oldest_rank": ("oldest", 1),
 }
+COLUMNS = sorted({name for name, _ in STATISTICS.values()})
 # The names of one order's powers, with a row for each weight.
 NAMES = [[f"{weight}_{name}" for name in ("bias", *STATISTICS)] for weight in WEIGHTS]
 # A context unlike any held-out one still gets weights that are finite and above 0.
@@ -41,7 +45,7 @@ def add_terms(ngrams: Ngrams) -> None:
 
 def add_weights(ngrams: Ngrams, parameters: Mapping[str, float]) -> None:
     powers = np.array([[parameters[name] for name in row] for row in NAMES])
-    statistics = {name: ngrams.of_contexts(name) for name, _ in STATISTICS.values()}
+    statistics = {name: ngrams.of_contexts(name) for name in COLUMNS}
     found = np.empty((len(WEIGHTS), len(ngrams.starts)))
     for first in range(0, found.shape[1], BLOCK):
         block = slice(first, first + BLOCK)

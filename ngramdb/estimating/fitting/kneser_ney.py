@@ -11,7 +11,7 @@ from ngramdb.estimating import tuning
 from ngramdb.estimating.fitting.gathering import Statistics, Wanted
 from ngramdb.estimating.ngrams import Ngrams
 from ngramdb.estimating.parameters import Chosen
-from ngramdb.estimating.tuning import FORMULA, NAMES, STATISTICS
+from ngramdb.estimating.tuning import FORMULA, NAMES
 
 
 def _add_columns(ngrams: Ngrams) -> None:
@@ -20,9 +20,7 @@ def _add_columns(ngrams: Ngrams) -> None:
 
 
 PARTS = ["adjusted_count", "singletons", "doubletons", "repeats", "lower_root_share"]
-WANTED = Wanted(
-    PARTS, sorted({*(f"context_{name}" for name in PARTS), *(name for name, _ in STATISTICS.values())}), _add_columns
-)
+WANTED = Wanted(PARTS, sorted({*(f"context_{name}" for name in PARTS), *tuning.COLUMNS}), _add_columns)
 # The fit starts from these weights, which are close to the plain method's, and a penalty holds it near them.
 START, PENALTY = (1, 1, 0.2, 0.5), 1.5
 MAX_STEPS = 14
