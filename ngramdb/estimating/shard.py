@@ -12,6 +12,7 @@ from ngramdb.estimating.ngrams import LOWER, Ngrams, names_read, only_full
 from ngramdb.estimating.parameters import Chosen
 from ngramdb.markers import BOS_ID
 from ngramdb.storage import parquet
+from ngramdb.storage.files import save_array
 from ngramdb.storage.jobs import Job, fingerprint
 from ngramdb.storage.manifest import File, Shard, Vocabulary
 
@@ -38,7 +39,7 @@ class Estimator:
 
     def memory(self, shard: Shard) -> int:
         """About the most bytes that estimating the shard holds at once."""
-        per_row = 50 + 40 * len(self.queries) + 130 * (tuning.FORMULA in self.queries)
+        per_row = 50 + 40 * len(self.queries) + 40 * len(self.also_read) + 130 * (tuning.FORMULA in self.queries)
         return max(file.rows * (per_row + 10 * n) for n, file in shard.counts.items() if n <= self.order)
 
     def head_file(self, prefix: tuple[int, ...], column: str) -> Path:
@@ -115,7 +116,7 @@ def for_higher(estimator: Estimator, shard: Shard, ngrams: Ngrams) -> Columns:
             if ngrams.n == 1:
                 saved = np.zeros(estimator.vocabulary.id_limit, column.dtype)
                 saved[ngrams.w] = column
-            np.save(estimator.head_file(shard.prefix, name), saved)
+            save_array(estimator.head_file(shard.prefix, name), saved)
     return columns
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.arrays import Columns
 from ngramdb.estimating.fitting.held_out import HeldOut
@@ -12,12 +13,13 @@ from ngramdb.estimating.ngrams import Ngrams
 from ngramdb.estimating.parameters import Chosen
 from ngramdb.estimating.shard import Estimator, for_higher, read_counts, with_lower
 from ngramdb.estimating.stages import map_shards
+from ngramdb.storage.files import save_array
 from ngramdb.storage.jobs import Job
 from ngramdb.storage.manifest import CountSet, Shard
 from ngramdb.storage.transaction import Transaction
 
-# A fit holds about this many times the bytes of its statistics.
-FITTING_COPIES = 4
+# A fit holds about this many times the bytes of its statistics, with what gathering them leaves behind.
+FITTING_COPIES = 5
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def gather(
     wanted: Wanted,
 ) -> Statistics:
     path = job.scratch / "held-out.npy"
-    np.save(path, windows := text.windows(tx, counts.vocabulary, order, job.scratch))
+    save_array(path, windows := text.windows(tx, counts.vocabulary, order, job.scratch))
+    pa.default_memory_pool().release_unused()
     # The heads' files must not be mistaken for those of the estimate that follows.
     scratch_job = Job(job.root, job.folder, job.scratch, job.scratch)
     estimator = Estimator(
@@ -65,6 +68,7 @@ def gather(
     found = map_shards(
         tx.runner, "looking up", _search_shard, _Search(estimator, wanted, path), counts.shards, estimator
     )
+    pa.default_memory_pool().release_unused()
     size = sum(path.stat().st_size for files in found for path in files.values())
     tx.runner.resources.require(FITTING_COPIES * size, "tuning on this held-out text")
     by_order = {}
@@ -111,7 +115,7 @@ def _search_shard(search: _Search, number: int, shard: Shard) -> dict[int, Path]
         columns = [_column(ngrams, name).take(row, mode="clip") * (first < last) for name in search.wanted.of_ngram]
         columns += [ngrams.of_contexts(name).take(context) for name in search.wanted.of_context]
         files[n] = estimator.job.scratch / f"found-{n}-{number}.npy"
-        np.save(files[n], np.array([matched, *columns], np.float64))
+        save_array(files[n], np.array([matched, *columns], np.float64))
         tokens = tokens if estimator.full_only else matched
     return files
 
