@@ -6,13 +6,12 @@ from typing import Any
 
 from ngramdb.counting import selection
 from ngramdb.counting.lexicon import Lexicon
-from ngramdb.counting.pipeline import Batches, count_batches, sum_counts_of_counts
+from ngramdb.counting.pipeline import Batches, count_batches, settle_capacity, sum_counts_of_counts
 from ngramdb.counting.shard import ShardCounter
 from ngramdb.counting.vocabulary import require_memory
 from ngramdb.counting.windows import batches_of, encode, load_windows, window_type
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.tasks import once
-from ngramdb.sharding.plan import shard_capacity
 from ngramdb.storage.jobs import Job, fingerprint
 from ngramdb.storage.manifest import CountSet, File, Vocabulary
 from ngramdb.storage.transaction import Transaction
@@ -46,8 +45,7 @@ def _count(
 def _encode(tx: Transaction, counter: ShardCounter, vocabulary: Vocabulary, chosen: File | None) -> Batches:
     job, parts = counter.job, tx.manifest.parts
     rows = sum(part.word_count + part.sentences.rows for part in parts)
-    # A resumed job must cut the same shards, whatever memory it has now.
-    capacity = once(job.work / "capacity.json", shard_capacity, rows, counter.order, tx.runner.task_memory)
+    capacity = settle_capacity(tx.runner, counter, rows)
     with tx.runner.alone():
         lexicon = Lexicon.write(tx.root, vocabulary, job.scratch / "lexicon.arrow")
     dtype = window_type(counter.order, counter.grouped)

@@ -14,16 +14,15 @@ import pyarrow.parquet as pq
 from ngramdb.arrays import to_numpy, to_table
 from ngramdb.counting.count_files import BadRow, count_sources, read_counts
 from ngramdb.counting.lexicon import Lexicon
-from ngramdb.counting.pipeline import Batches, count_batches, sum_counts_of_counts
+from ngramdb.counting.pipeline import Batches, count_batches, settle_capacity, sum_counts_of_counts
 from ngramdb.counting.shard import ShardCounter
 from ngramdb.counting.vocabulary import make_vocabulary, require_memory
 from ngramdb.counting.windows import window_type
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.resources import MIB
-from ngramdb.execution.tasks import once
 from ngramdb.markers import BOS, BOS_ID, EOS
 from ngramdb.reading import Chunk, Source
-from ngramdb.sharding.plan import PAD, sample_positions, shard_capacity
+from ngramdb.sharding.plan import PAD, sample_positions
 from ngramdb.storage import parquet
 from ngramdb.storage.files import save_array
 from ngramdb.storage.jobs import Job, fingerprint
@@ -108,7 +107,7 @@ def _parse(chunk: Chunk, is_text: bool, path: Path) -> Parsed:
 
 def _encode_all(tx: Transaction, counter: ShardCounter, vocabulary: Vocabulary, chunks: Sequence[Parsed]) -> Batches:
     job, rows = counter.job, sum(chunk.rows for chunk in chunks)
-    capacity = once(job.work / "capacity.json", shard_capacity, rows, counter.order, tx.runner.task_memory)
+    capacity = settle_capacity(tx.runner, counter, rows)
     with tx.runner.alone():
         lexicon = Lexicon.write(tx.root, vocabulary, job.scratch / "lexicon.arrow")
     dtype = np.dtype([*window_type(counter.order, grouped=False).descr, ("count", np.int64)])

@@ -10,13 +10,16 @@ import numpy as np
 from ngramdb.arrays import to_columns
 from ngramdb.counting.shard import Counted, ShardCounter, count_head, count_range
 from ngramdb.execution import queries
-from ngramdb.execution.tasks import Runner
+from ngramdb.execution.tasks import Runner, once
 from ngramdb.sharding.merging import merge_down
-from ngramdb.sharding.plan import plan
+from ngramdb.sharding.plan import plan, shard_capacity
 from ngramdb.sharding.shuffle import LoadRows, shuffle
 from ngramdb.storage import parquet
 from ngramdb.storage.jobs import Job
 from ngramdb.storage.manifest import File, Shard
+
+# A small corpus is cut finer than usual, so that every worker has some of it.
+SHARES_A_WORKER, LEAST_SHARE = 3, 100_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,16 @@ class Batches:
     dtype: np.dtype
     samples: Sequence[Path]
     capacity: int
+
+
+def settle_capacity(runner: Runner, counter: ShardCounter, rows: int) -> int:
+    """The size of a shard. It is saved, since a resumed job must cut the same shards whatever it runs on."""
+
+    def choose() -> int:
+        share = max(LEAST_SHARE, rows // (SHARES_A_WORKER * runner.workers))
+        return min(share, shard_capacity(rows, counter.order, runner.task_memory))
+
+    return once(counter.job.work / "capacity.json", choose)
 
 
 def count_batches(runner: Runner, counter: ShardCounter, batches: Batches) -> list[Counted]:
