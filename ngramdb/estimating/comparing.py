@@ -1,5 +1,6 @@
 """Ranking models by their perplexity on one text."""
 
+import dataclasses
 import math
 import shutil
 import time
@@ -7,14 +8,15 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
+import pyarrow as pa
 
+from ngramdb import packing
 from ngramdb.catalog import Session
 from ngramdb.errors import warn
 from ngramdb.estimating.pipeline import Request, estimate, warn_of_fallbacks
-from ngramdb.execution.resources import Resources
+from ngramdb.execution.resources import MIB, MIN_TASK_BYTES, Resources
 from ngramdb.reading import ReadOptions
 from ngramdb.scoring.batch import Batch, opened
 from ngramdb.scoring.choosing import DatabaseScorers
@@ -24,18 +26,25 @@ from ngramdb.storage.manifest import ModelEntry, Vocabulary
 from ngramdb.storage.sweeping import CACHE, listed_files
 from ngramdb.storage.transaction import Transaction
 
+if TYPE_CHECKING:
+    import polars as pl
+
+# Past this much text the models are packed, since loading the kernels once pays over many models.
+SQL_BYTES = 50_000
+# Numba, SciPy and the buffers that estimating leaves behind are then all held at once.
+LIBRARY_BYTES = 300 * MIB
 SCHEMA: dict[str, Any] = {
-    "model": pl.String,
-    "method": pl.String,
-    "max_order": pl.Int64,
-    "tuned": pl.Boolean,
-    "perplexity_excluding_oov": pl.Float64,
-    "perplexity": pl.Float64,
-    "cross_entropy_bits": pl.Float64,
-    "oov_rate": pl.Float64,
-    "ngram_count": pl.Int64,
-    "bytes": pl.Int64,
-    "seconds": pl.Float64,
+    "model": str,
+    "method": str,
+    "max_order": int,
+    "tuned": bool,
+    "perplexity_excluding_oov": float,
+    "perplexity": float,
+    "cross_entropy_bits": float,
+    "oov_rate": float,
+    "ngram_count": int,
+    "bytes": int,
+    "seconds": float,
 }
 
 
@@ -65,11 +74,19 @@ class Comparison(ExitStack):
             if all(held.id != entry.id for held in tx.manifest.models.values()):
                 for path in (tx.root / CACHE).glob(f"{entry.id}.*"):
                     path.unlink(missing_ok=True)
+            # A file that is still mapped keeps its disk.
+            packing._open.cache_clear()
+            pa.default_memory_pool().release_unused()
 
     def add_model(self, name: str, entry: ModelEntry, seconds: float | None = None) -> None:
         scorers = DatabaseScorers(self._root, entry, self._resources, lambda: self._session)
         self._text = self._text or self.enter_context(opened(self._inputs, self._options, scorers, self._resources))
-        scores = measure(name, self._text.choose(scorers), self._text)
+        is_long = sum(source.size for source in self._text.sources) > SQL_BYTES
+        if is_long:
+            self._resources.require(LIBRARY_BYTES + MIN_TASK_BYTES, "estimating and scoring in one process")
+            rest = dataclasses.replace(self._resources, memory=self._resources.memory - LIBRARY_BYTES)
+            scorers = DatabaseScorers(self._root, entry, rest, lambda: self._session)
+        scores = measure(name, scorers.choose(portable=True) if is_long else self._text.choose(scorers), self._text)
         files = listed_files([entry.probabilities, entry.backoffs])
         row = {
             "model": name,
@@ -84,8 +101,10 @@ class Comparison(ExitStack):
         self._rows.append({**scores, **row} if entry.normalized else row)
         self._entries.append(entry)
 
-    def ranked(self) -> pl.DataFrame:
+    def ranked(self) -> "pl.DataFrame":
         """Best first, by perplexity excluding OOVs: what methods give <unk> differs too much to compare."""
+        import polars as pl
+
         first = self._entries[0]
         others = [
             row["model"]

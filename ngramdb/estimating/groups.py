@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from ngramdb.counting import selection
+from ngramdb.counting.corpus import NothingToCount
 from ngramdb.counting.count_sets import counts_for
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.execution.queries import identifier, literal
@@ -29,9 +30,7 @@ def count_groups(tx: Transaction, column: str, where: str | None) -> list[tuple[
     for group in _find_groups(tx, column, where):
         try:
             counted.append((group, counts_for(tx, None, group.where)))
-        except NgramdbError as error:
-            if not str(error).startswith("no document with any text"):
-                raise
+        except NothingToCount:
             empty.append(group.label)
     if not counted:
         raise NgramdbError(f"no document with any text has {where}")
@@ -45,7 +44,7 @@ def _find_groups(tx: Transaction, column: str, where: str | None) -> list[Group]
     """The values of a column among the documents that meet `where`, in order."""
     if not tx.manifest.parts:
         raise NgramdbError(f"{tx.root} has no documents to group: add some with `ngramdb ingest`")
-    with selection._over_documents(tx, "estimating/group_sizes", where, [column]) as relation:
+    with selection.over_documents(tx, "estimating/group_sizes", where, [column]) as relation:
         rows = relation.limit(MAX_GROUP_MODELS + 1).to_arrow_table().to_pylist()
     if len(rows) > MAX_GROUP_MODELS:
         raise NgramdbError(

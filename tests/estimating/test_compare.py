@@ -5,6 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+import ngramdb
 from ngramdb import NgramdbError
 from ngramdb.cli.app import app
 from ngramdb.errors import NgramdbWarning
@@ -48,6 +49,15 @@ def test_methods_orders_and_held_out_text_from_the_command_line(db, tmp_path):
     }
     tuned = db.estimate("add-k", dev=DEV).perplexity(TEST)
     assert rows["add-k order 2"]["perplexity"] == pytest.approx(tuned.perplexity)
+
+
+def test_a_long_text_is_scored_by_packed_models_that_are_removed(db, monkeypatch):
+    monkeypatch.setattr("ngramdb.estimating.comparing.SQL_BYTES", 0)
+    (perplexity,) = db.compare(TEST, methods="katz")["perplexity"]
+    assert perplexity == pytest.approx(reference.estimate("katz", TRAIN, 2).perplexity(TEST))
+    assert not list(db.path.glob("cache/*"))
+    with pytest.raises(NgramdbError, match="at least --memory 650M"):
+        ngramdb.open(db.path, memory="400M").compare(TEST, methods="katz")
 
 
 def test_says_when_vocabularies_differ(db):
