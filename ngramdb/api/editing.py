@@ -1,6 +1,5 @@
 """Importing, checking, pruning and mixing models."""
 
-import dataclasses
 import math
 import operator
 import os
@@ -64,7 +63,7 @@ class Editing(Base):
             return {"ok": True, "verdict": "scores, not meant to sum to 1", "failures": []}
         tolerance = requirements.tolerance_of(entry) if tolerance is None else tolerance
         # The sums of one order pass to the next in this machine's temporary files.
-        with Runner(dataclasses.replace(self.resources, scheduler=None)) as runner:
+        with Runner(self.resources.local()) as runner:
             finding = checking.check(self.path, entry, runner, tolerance, limit)
         return {
             "ok": not finding.failed,

@@ -1,7 +1,6 @@
 """Writing a model as ARPA. The packed trie already has a node for every line, in the order that readers want."""
 
 import bz2
-import dataclasses
 import gzip
 import lzma
 import tempfile
@@ -21,13 +20,13 @@ from ngramdb.markers import BOS_ID, EOS_ID
 from ngramdb.packing import layout, listing
 from ngramdb.packing.cache import packed
 from ngramdb.packing.layout import ABSENT, BACKOFFS, COUNT, PROBS
-from ngramdb.packing.output import destination, in_the_way
 from ngramdb.packing.rows import MissingNode
 from ngramdb.packing.search import find
 from ngramdb.packing.trie import TrieModel, values
 from ngramdb.storage import parquet
 from ngramdb.storage.files import DRAFT_PREFIX, replacing
 from ngramdb.storage.manifest import ModelEntry
+from ngramdb.storage.outputs import destination, in_the_way
 
 LOG_ZERO = -99.0
 # A task formats at most this many lines and bytes, whatever the resources, so that compressed files do not vary.
@@ -54,7 +53,7 @@ def export_arpa(root: Path, entry: ModelEntry, path: Path, runner: Runner, *, ov
     longest = _longest_word(root, entry)
 
     def write(trie: Any) -> None:
-        with Runner(dataclasses.replace(runner.resources, scheduler=None)) as local:
+        with Runner(runner.resources.local()) as local:
             _save(_pieces(trie, local, longest, compress), path, overwrite)
 
     with suppress(MissingNode):

@@ -1,5 +1,7 @@
 """catalog.duckdb: the views and macros for clients without Python."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,7 +37,9 @@ def derive(root: Path, manifest: Manifest, changed: bool) -> None:
     width = sources.width(manifest)
     for view in (definitions()[name] for name in VIEWS_WITH_USER_COLUMNS):
         statements += [*view.create(), *view.comments(width)]
-    with replacing(path) as draft:
+    # DuckDB cannot write a database whose path holds a question mark, so it is made elsewhere.
+    with tempfile.TemporaryDirectory(prefix="ngramdb-") as folder_name, replacing(path) as copy:
+        draft = Path(folder_name) / CATALOG
         if width in _templates:
             draft.write_bytes(_templates[width])
         else:
@@ -43,6 +47,7 @@ def derive(root: Path, manifest: Manifest, changed: bool) -> None:
             _templates[width] = draft.read_bytes()
         with _editing(draft) as con:
             con.execute(";".join(statements)).fetchall()
+        shutil.copyfile(draft, copy)
 
 
 def _write_template(path: Path, width: int) -> None:
@@ -63,4 +68,4 @@ def _editing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             yield con
             con.execute("commit; checkpoint; use memory; detach draft").fetchall()
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-            raise OSError(f"cannot write {path.with_name(CATALOG)}: {error}") from None
+            raise OSError(f"cannot write {path}: {error}") from None

@@ -17,6 +17,10 @@ from ngramdb.storage.manifest import CountSet, File, Vocabulary
 from ngramdb.storage.transaction import Transaction
 
 
+class NothingToCount(NgramdbError):
+    pass
+
+
 def count_corpus(tx: Transaction, vocabulary: Vocabulary, order: int, settings: dict[str, Any]) -> CountSet:
     """`settings` may hold `where`, a SQL condition on documents, or `by`, the columns that group them."""
     require_memory(tx.runner, vocabulary)
@@ -36,7 +40,7 @@ def _count(
     counter = ShardCounter(job, order, grouped=groups is not None, imported=False)
     counted = count_batches(tx.runner, counter, _encode(tx, counter, vocabulary, chosen))
     if not counted:
-        raise NgramdbError(f"no document with any text has {where}")
+        raise NothingToCount(f"no document with any text has {where}")
     shards = [each.shard for each in counted]
     counts_of_counts = sum_counts_of_counts(tx.runner, job, counted)
     return CountSet(set_id, tx.manifest.source, order, settings, vocabulary, shards, counts_of_counts, groups)

@@ -26,21 +26,22 @@ def choose(tx: Transaction, job: Job, where: str | None, by: Sequence[str] | Non
         for part in tx.manifest.parts:
             sink.write(np.full(part.documents.rows, -1, np.int32).tobytes())
     chosen = np.memmap(path, np.int32, "r+")
-    with _over_documents(tx, "counting/document_groups", where, by) as rows:
+    with over_documents(tx, "counting/document_groups", where, by) as rows:
         for batch in rows.to_arrow_reader():
             chosen[to_numpy(batch["doc_id"])] = to_numpy(batch["_group"])
     chosen.flush()
     file = File(path.relative_to(tx.root).as_posix(), len(chosen))
     if not by:
         return file, None
-    with _over_documents(tx, "counting/groups", where, by) as rows:
+    with over_documents(tx, "counting/groups", where, by) as rows:
         return file, job.write_batches("groups.parquet", rows.to_arrow_reader())
 
 
 @contextmanager
-def _over_documents(
+def over_documents(
     tx: Transaction, query: str, where: str | None, by: Sequence[str] | None
 ) -> Iterator[duckdb.DuckDBPyRelation]:
+    """Run a query on `keyed_documents`: the doc_id and group_key of the documents that meet `where`."""
     documents = f"({catalog.documents_query(tx.root, tx.manifest)}) as documents"
     with queries.connection() as con:
         columns = con.sql(f"from {documents}").columns

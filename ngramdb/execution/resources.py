@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,6 +45,10 @@ class Resources:
             raise NgramdbError(f"--temp-dir {temp_dir} is not a folder")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return cls(bound, threads or cores, Path(temp_dir).resolve() if temp_dir else None, scheduler)
+
+    def local(self) -> Self:
+        """For work that stays on this machine, even if there is a cluster."""
+        return replace(self, scheduler=None)
 
     @property
     def working_memory(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 
 from ngramdb.errors import import_extra
-from ngramdb.exploring.saving import saving
+from ngramdb.storage.outputs import saving
 
 WIDTH, HEIGHT = 560, 360
 SUFFIXES = (".png", ".svg", ".html")

@@ -1,9 +1,7 @@
 """Writing a result or a chart to the user's file."""
 
-import filecmp
 import glob
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
@@ -11,7 +9,7 @@ import duckdb
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
 from ngramdb.execution.queries import literal
-from ngramdb.storage.files import replacing
+from ngramdb.storage.outputs import destination, saving
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -20,19 +18,8 @@ def check_output(path: Path, suffixes: Collection[str]) -> str:
     """The kind of file that the name asks for."""
     if path.suffix.lower() not in suffixes:
         raise NgramdbError(f"cannot tell what to write to {path}: end its name in {', '.join(suffixes)}")
-    if not path.parent.is_dir():
-        raise NgramdbError(f"cannot write {path}: there is no folder {path.parent}")
+    destination(path)
     return path.suffix.lower()
-
-
-@contextmanager
-def saving(path: Path, overwrite: bool, are_alike: Callable[[Path, Path], bool] | None = None) -> Iterator[Path]:
-    """A draft that becomes `path`, unless that would replace different content."""
-    with replacing(path.absolute()) as draft:
-        yield draft
-        is_free = overwrite or not path.exists() or filecmp.cmp(draft, path, shallow=False)
-        if not (is_free or (are_alike and are_alike(draft, path))):
-            raise NgramdbError(f"{path} exists, with different content: replace it with --overwrite")
 
 
 def save_rows(rows: duckdb.DuckDBPyRelation, path: Path, overwrite: bool) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from ngramdb.errors import NgramdbError
 from ngramdb.execution.tasks import Runner
 from ngramdb.packing import layout
-from ngramdb.packing.output import destination, in_the_way
 from ngramdb.storage.files import replacing, sync
 from ngramdb.storage.jobs import fingerprint
 from ngramdb.storage.manifest import Manifest, ModelEntry
+from ngramdb.storage.outputs import destination, in_the_way
 
 MIN_BITS, MAX_BITS = 2, 25
 MIN_ERROR_RATE, MAX_ERROR_RATE = 1e-9, 0.5

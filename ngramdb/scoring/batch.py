@@ -4,7 +4,7 @@ import itertools
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -80,5 +80,5 @@ def opened(inputs: Any, options: ReadOptions, scorers: Scorers, resources: Resou
         share = sum(source.size for source in sources) // (4 * runner.workers)
         fitting = runner.task_memory // (scorers.tokenizer.memory_per_byte + MEMORY_PER_BYTE)
         size = min(max(share, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES, fitting)
-        cutter = Cutter(size, scorers.tokenizer.memory_per_byte, replace(resources, scheduler=None))
+        cutter = Cutter(size, scorers.tokenizer.memory_per_byte, resources.local())
         yield Batch(sources, runner, Path(scratch), cutter)

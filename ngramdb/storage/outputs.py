@@ -1,9 +1,13 @@
-"""Checking where the user asked for a model's file to go."""
+"""Writing to a file that the user named: whole or not at all, and never over something else unasked."""
 
+import filecmp
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ngramdb.errors import NgramdbError
+from ngramdb.storage.files import replacing
 
 
 def destination(path: str | os.PathLike[str]) -> Path:
@@ -21,3 +25,13 @@ def destination(path: str | os.PathLike[str]) -> Path:
 
 def in_the_way(path: Path) -> NgramdbError:
     return NgramdbError(f"{path} exists and holds something else: choose another name, or replace it with --overwrite")
+
+
+@contextmanager
+def saving(path: Path, overwrite: bool, are_alike: Callable[[Path, Path], bool] | None = None) -> Iterator[Path]:
+    """A draft that becomes `path`, unless that would replace different content."""
+    with replacing(destination(path)) as draft:
+        yield draft
+        is_free = overwrite or not path.exists() or filecmp.cmp(draft, path, shallow=False)
+        if not (is_free or (are_alike and are_alike(draft, path))):
+            raise in_the_way(path)
