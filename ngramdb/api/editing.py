@@ -89,7 +89,8 @@ class Editing(Base):
         """Make `name`, a smaller copy of `model`. Give one of `counts`, `threshold` and `max_ngrams`.
 
         `counts` drops n-grams seen at most that often, by order. `threshold` drops those whose loss raises perplexity
-        by less than that share. `max_ngrams` keeps that many. For the last two, `history_model` weighs the contexts.
+        by less than that share. `max_ngrams` keeps that many. For the last two, `history_model` weighs the contexts,
+        in place of the model itself or, for Kneser-Ney, its counts.
         """
         if sum(each is not None for each in (counts, threshold, max_ngrams)) != 1:
             raise NgramdbError("give exactly one of --counts, --threshold and --max-ngrams")
@@ -112,7 +113,7 @@ class Editing(Base):
                     name,
                     threshold=None if threshold is None else float(threshold),
                     max_ngrams=None if max_ngrams is None else operator.index(max_ngrams),
-                    history_model=self._find_model(history_model or source, tx.manifest)[0],
+                    history_model=history_model and self._find_model(history_model, tx.manifest)[0],
                     overwrite=overwrite,
                 )
         return self.model(name)

@@ -66,7 +66,9 @@ def check(db: "Database", output_format: str, **given: Any) -> None:
 @click.option("--threshold", type=float, help="Drop n-grams whose loss raises perplexity by less than this share.")
 @click.option("--max-ngrams", type=int, metavar="K", help="Keep the K n-grams that matter most, unigrams included.")
 @click.option(
-    "--history-model", metavar="NAME", help="The model that says how likely a context is.  [default: --model]"
+    "--history-model",
+    metavar="NAME",
+    help="The model that says how likely a context is.  [default: the counts for Kneser-Ney, else --model]",
 )
 @options.overwrite
 def prune(db: "Database", **given: Any) -> None:

@@ -27,6 +27,7 @@ from ngramdb.reading import ReadOptions, resolve
 from ngramdb.sharding.ordering import changes
 from ngramdb.sharding.shuffle import LoadRows
 from ngramdb.storage import parquet
+from ngramdb.storage.files import save_array
 from ngramdb.storage.jobs import Job, fingerprint
 from ngramdb.storage.manifest import ModelEntry, Parameter, TokenizerSettings, Vocabulary
 from ngramdb.storage.transaction import Transaction
@@ -134,7 +135,7 @@ def _merge(
         united = np.zeros(model.id_limit, np.int32)
         united[own[own != NO_WORD]] = np.flatnonzero(own != NO_WORD)
         renumberings.append(job.scratch / f"united-{j}.npy")
-        np.save(renumberings[-1], united)
+        save_array(renumberings[-1], united)
 
     for n in range(2, order + 1):
         tasks = [

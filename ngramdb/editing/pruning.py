@@ -17,18 +17,17 @@ import numpy as np
 
 from ngramdb.arrays import to_columns, to_numpy
 from ngramdb.editing import cutting, sorting
+from ngramdb.editing.histories import CountedHistory, History, ModelledHistory, default_history
 from ngramdb.editing.renormalizing import NewModel, context_sums
 from ngramdb.editing.requirements import require_smoothed, task_rows, tolerance_of
 from ngramdb.editing.rows import Rows
 from ngramdb.editing.tables import Piece, Table, Tables
-from ngramdb.editing.translating import Translated, powers_of_ten
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
-from ngramdb.markers import BOS_ID, EOS_ID
-from ngramdb.packing.cache import packed
 from ngramdb.storage import parquet
+from ngramdb.storage.files import save_array
 from ngramdb.storage.jobs import Job, fingerprint
-from ngramdb.storage.manifest import ModelEntry, Parameter
+from ngramdb.storage.manifest import CountSet, ModelEntry, Parameter
 from ngramdb.storage.transaction import Transaction
 
 
@@ -39,26 +38,34 @@ def prune(
     *,
     threshold: float | None,
     max_ngrams: int | None,
-    history_model: str,
+    history_model: str | None,
     overwrite: bool,
 ) -> None:
-    """Give either `threshold` or `max_ngrams`. `history_model` says how likely each context is."""
-    entry, history = tx.manifest.models[source], tx.manifest.models[history_model]
+    """Give either `threshold` or `max_ngrams`. `history_model`, if given, says how likely each context is."""
+    entry = tx.manifest.models[source]
     require_smoothed(source, entry, "prune by entropy")
-    if not history.normalized:
-        raise NgramdbError(f"--history-model needs probabilities, and {history.method} gives scores")
+    if history_model and not tx.manifest.models[history_model].normalized:
+        raise NgramdbError(f"--history-model needs probabilities, and {history_model!r} gives scores")
     if threshold is not None and not 0 <= threshold < math.inf:
         raise NgramdbError(f"--threshold must be 0 or more, such as 1e-7, not {threshold}")
     words = entry.vocabulary.size
     if max_ngrams is not None and max_ngrams < words:
         raise NgramdbError(f"--max-ngrams must be at least {words}, since every word of {source!r} keeps its unigram")
-    model_id = fingerprint("pruned", entry.id, history.id, threshold, max_ngrams)
+    basis = tx.manifest.models[history_model] if history_model else default_history(tx, source)
+    model_id = fingerprint("pruned", entry.id, basis.id, threshold, max_ngrams)
     if not tx.needs_model(name, model_id, overwrite):
         return
 
     capacity = task_rows(tx.runner, entry.order, words)
     job = tx.job("prune", model_id, capacity, [*entry.probabilities.values()])
-    pieces = _rate_rows(tx, job, entry, _history(tx, job, entry, history), capacity)
+    history: History
+    if isinstance(basis, CountSet):
+        history = CountedHistory.of(tx, basis, entry.order, job.scratch, capacity)
+        weighed_by = {"history_counts": basis.id}
+    else:
+        history = ModelledHistory.of(tx, basis, entry, job.scratch)
+        weighed_by = {"history_model": history_model or source}
+    pieces = _rate_rows(tx, job, entry, history, capacity)
     worths = [path for rated in pieces.values() for _, path in rated]
     if threshold is not None:
         cuts = cutting.at_least(tx.runner, worths, math.log1p(threshold))
@@ -82,18 +89,10 @@ def prune(
         probabilities=model.probabilities,
         backoffs=model.backoffs,
         parameters=[Parameter(None, "threshold", threshold)] if math.isfinite(threshold) else [],
-        settings={"model": source, "history_model": history_model, "tolerance": tolerance_of(entry)},
+        settings={"model": source, **weighed_by, "tolerance": tolerance_of(entry)},
         counts=None,
         prior=None,
     )
-
-
-def _history(tx: Transaction, job: Job, entry: ModelEntry, history: ModelEntry) -> Translated:
-    model = packed(tx.root, history, tx.runner)
-    vocabulary = parquet.read(tx.root / entry.vocabulary.file.path, ["word_id", "word"])
-    ids = np.zeros(entry.vocabulary.id_limit, np.int32)
-    ids[to_numpy(vocabulary["word_id"])] = model.word_ids(vocabulary["word"])
-    return Translated.of(model, ids, job.scratch / "history.npy")
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ class _Rater:
     """`needed` has the worth of the best row that each row of this order is the context of."""
 
     tables: Tables
-    history: Translated
+    history: History
     needed: Table
     folder: Path
     capacity: int
@@ -110,12 +109,12 @@ class _Rater:
         """Save the worth of each row. Returns the best of each context, keyed as a row of the order below."""
         rows = piece.read()
         if not len(rows):
-            np.save(path, rows.values)
+            save_array(path, rows.values)
             return None
         contexts = Rows(rows.contexts[:, rows.starts], None, rows.starts)
         # The floor is for rounding, which can take a cost of 0 just below it.
         worth = np.maximum(self._costs(rows, contexts), self.needed.look_up(rows.contexts, rows.words)[0]) + 0.0
-        np.save(path, worth)
+        save_array(path, worth)
         if len(rows.contexts) == 1:
             return None
         best = Rows(contexts.contexts[1:], contexts.contexts[0], np.maximum.reduceat(worth, rows.starts))
@@ -125,23 +124,15 @@ class _Rater:
         lower_scores = self.tables.lower_scores(rows)
         if not (rows.values.min() > 0 and lower_scores.min() > 0):
             raise NgramdbError("cannot prune by entropy a model that gives some n-grams probability 0")
-        by_context = {**context_sums(rows, lower_scores), "history_prob": self._history_probs(contexts.ngrams())}
+        by_context = {**context_sums(rows, lower_scores), "history_prob": self.history.probs(contexts)}
         ngrams = {name: rows.for_each_row(by_context[name]) for name in by_context if name != "least_prob"}
         ngrams |= {"prob": rows.values, "lower_score": lower_scores}
         size = self.tables.probabilities[1].rows
         return to_numpy(queries.run("editing/entropy", {"size": size}, ngrams=ngrams)["delta"])
 
-    def _history_probs(self, contexts: np.ndarray) -> np.ndarray:
-        """P(h) by the chain rule. Sentences start as often as they end, so </s> stands in for <s>."""
-        ids, model = self.history.own_ids(contexts), self.history.model
-        logs = model.score_ngrams(np.where(ids[:, :1] == BOS_ID, EOS_ID, ids[:, :1]))[0]
-        for length in range(2, ids.shape[1] + 1):
-            logs = logs + model.score_ngrams(ids[:, :length])[0]
-        return powers_of_ten(logs)
-
 
 def _rate_rows(
-    tx: Transaction, job: Job, entry: ModelEntry, history: Translated, capacity: int
+    tx: Transaction, job: Job, entry: ModelEntry, history: History, capacity: int
 ) -> dict[int, list[tuple[Piece, Path]]]:
     """For each order from 2 up, its pieces and the files of their rows' worths."""
     rater = _Rater(Tables.of(tx.root, entry), history, Table(job.scratch, [], sorting.VALUE), job.scratch, capacity)

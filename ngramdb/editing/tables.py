@@ -1,6 +1,7 @@
 """Reading sorted Parquet tables a piece at a time, and looking rows up in them."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from ngramdb.storage.manifest import File, ModelEntry
 from ngramdb.storage.parquet import ROW_GROUP
 
 LARGEST_ID = 2**31 - 1
+KEY_COLUMN = re.compile(r"w|h[1-9]\d*")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Piece:
 
 
 class Table:
-    """Files with the columns h1, h2, .., perhaps w, and `value`."""
+    """Files with the columns h1, h2, .., perhaps w, and `value`. Other columns are not read."""
 
     def __init__(self, root: Path, files: Sequence[File], value: str) -> None:
         self.value = value
@@ -120,7 +122,8 @@ def _open(path: Path) -> pq.ParquetFile:
 
 
 def _read(file: pq.ParquetFile, group: int, value: str) -> Rows:
-    table = file.read_row_group(group, use_threads=False)
+    key = [name for name in file.schema.names if KEY_COLUMN.fullmatch(name)]
+    table = file.read_row_group(group, [*key, value], use_threads=False)
     if table[value].null_count:
         table = table.drop_columns(value).append_column(value, table[value].fill_null(np.nan))
     return Rows.of(to_columns(table), value)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ngramdb.packing.model import PackedModel
+from ngramdb.storage.files import save_array
 
 # Has probability 0 as a word, and matches nothing in a context.
 NO_WORD = -1
@@ -21,7 +22,7 @@ class Translated:
 
     @classmethod
     def of(cls, model: PackedModel, ids: np.ndarray, path: Path) -> Self:
-        np.save(path, ids.astype(np.int32))
+        save_array(path, ids.astype(np.int32))
         return cls(model, path)
 
     def own_ids(self, ids: np.ndarray) -> np.ndarray:

@@ -1,5 +1,4 @@
 import math
-import shutil
 
 import pytest
 
@@ -36,6 +35,11 @@ def survivors(model, threshold, history=None):
     return kept
 
 
+def frequencies(db, **options):
+    """A model whose chain rule gives each context's counted frequency."""
+    return plain.read(db, db.estimate("mle", **options).name)
+
+
 @pytest.fixture
 def db(tmp_path):
     return ngramdb.build(tmp_path / "db", plain.text(2), order=4, name="lm")
@@ -45,11 +49,12 @@ def db(tmp_path):
 def test_drops_the_rows_whose_divergence_is_below_the_threshold(db, method):
     db.estimate(method)
     model = plain.read(db, method)
+    history = frequencies(db) if method == "modified-kneser-ney" else model
     sizes = set()
     for threshold in (1e-4, 3e-3):
         db.prune("small", model=method, threshold=threshold, overwrite=True)
         pruned = plain.read(db, "small")
-        assert pruned.probs == {ngram: model.probs[ngram] for ngram in survivors(model, threshold)}
+        assert pruned.probs == {ngram: model.probs[ngram] for ngram in survivors(model, threshold, history)}
         assert pruned.worst_error() < 1e-12
         sizes.add(len(pruned.probs))
     assert len(sizes) == 2 and min(sizes) < len(model.probs)
@@ -58,9 +63,10 @@ def test_drops_the_rows_whose_divergence_is_below_the_threshold(db, method):
 def test_a_pruned_model_is_pruned_again_in_small_pieces(tmp_path, monkeypatch):
     plain.shrink(monkeypatch)
     db = ngramdb.build(tmp_path / "db", plain.text(3), order=4, name="lm")
+    history = frequencies(db)
     for source, name, threshold in (("lm", "once", 3e-4), ("once", "twice", 2e-3)):
         db.prune(name, model=source, threshold=threshold)
-        assert set(plain.read(db, name).probs) == survivors(plain.read(db, source), threshold)
+        assert set(plain.read(db, name).probs) == survivors(plain.read(db, source), threshold, history)
         assert plain.read(db, name).worst_error() < 1e-12
     once = plain.read(db, "once")
     assert any(ngram[1:] not in once.probs for ngram in once.probs if len(ngram) > 2)
@@ -68,10 +74,26 @@ def test_a_pruned_model_is_pruned_again_in_small_pieces(tmp_path, monkeypatch):
 
 
 def test_another_model_can_weigh_the_contexts(db):
-    db.estimate("mle")
-    db.prune("small", model="lm", threshold=1e-3, history_model="mle")
-    model = plain.read(db, "lm")
-    assert set(plain.read(db, "small").probs) == survivors(model, 1e-3, plain.read(db, "mle")) != survivors(model, 1e-3)
+    model, other = plain.read(db, "lm"), plain.read(db, db.estimate("katz").name)
+    for name, history in (("lm", model), ("katz", other)):
+        db.prune("small", model="lm", threshold=1e-3, history_model=name, overwrite=True)
+        assert set(plain.read(db, "small").probs) == survivors(model, 1e-3, history)
+    assert survivors(model, 1e-3) != survivors(model, 1e-3, other)
+
+
+def test_kneser_ney_is_weighed_by_all_its_counts_and_leaves_nothing_else(db):
+    db.prune("frequent", counts=[0, 1])
+    db.prune("small", model="frequent", threshold=1e-3)
+    assert set(db._store.read().models) == {"lm", "frequent", "small"} and not list(db.path.glob("cache/*"))
+    assert set(plain.read(db, "small").probs) == survivors(plain.read(db, "frequent"), 1e-3, frequencies(db))
+
+
+def test_kneser_ney_without_its_counts_weighs_the_contexts_itself(db):
+    db.ingest(["f e d c b a"])
+    db.count()
+    with pytest.warns(UserWarning, match="counts of 'lm' have been replaced"):
+        db.prune("small", threshold=1e-3)
+    assert set(plain.read(db, "small").probs) == survivors(plain.read(db, "lm"), 1e-3)
 
 
 def test_a_threshold_of_0_changes_nothing(db):
@@ -82,8 +104,8 @@ def test_a_threshold_of_0_changes_nothing(db):
 
 
 def test_max_ngrams_keeps_the_same_rows_as_the_threshold_of_that_size(db):
-    wanted = survivors(plain.read(db, "lm"), 1e-3)
-    db.prune("small", max_ngrams=len(wanted))
+    wanted = survivors(plain.read(db, "lm"), 1e-3, frequencies(db))
+    db.prune("small", model="lm", max_ngrams=len(wanted))
     assert set(plain.read(db, "small").probs) == wanted
 
 
@@ -134,7 +156,6 @@ def test_a_pruned_model_outlives_its_source(db, monkeypatch):
     monkeypatch.setattr("ngramdb.storage.sweeping.GRACE_SECONDS", -1)
     db.prune("small", threshold=1e-3)
     db.drop("lm")
-    shutil.rmtree(db.path / "cache")
     assert db.model().prob("a", context="b") == pytest.approx(plain.read(db, "small").score(("b", "a")))
 
 
