@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.arrays import to_arrow, to_numpy
 from ngramdb.counting.lexicon import Lexicon
@@ -70,7 +71,8 @@ def encode(
             sentences = sentences.take(to_arrow(np.flatnonzero(group >= 0)))
             groups.append(np.repeat(group[group >= 0], np.diff(to_numpy(sentences.offsets)) + 2))
         tokens = sentences.flatten()
-        ids = lexicon.ids(tokens.dictionary).take(to_numpy(tokens.indices))
+        ids = _ids_of_used(lexicon, tokens) if selection else lexicon.ids(tokens.dictionary)
+        ids = ids.take(to_numpy(tokens.indices))
         runs.append(_with_markers(ids, np.diff(to_numpy(sentences.offsets))))
     text, group_at = np.concatenate(runs), np.concatenate(groups)
     encoded = Encoded(path, len(text), dtype)
@@ -103,6 +105,14 @@ def batches_of(parts: Sequence[Encoded], size: int) -> list[list[Span]]:
 def load_windows(spans: Sequence[Span], dtype: np.dtype) -> np.ndarray:
     pieces = [part.windows(start, stop).view(np.int32) for part, start, stop in spans]
     return (pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.int32), *pieces])).view(dtype)
+
+
+def _ids_of_used(lexicon: Lexicon, tokens: pa.DictionaryArray) -> np.ndarray:
+    """A few of a part's documents use few of its words, and looking words up is most of the work."""
+    used = np.flatnonzero(np.bincount(to_numpy(tokens.indices)))
+    ids = np.zeros(len(tokens.dictionary), np.int32)
+    ids[used] = lexicon.ids(tokens.dictionary.take(to_arrow(used)))
+    return ids
 
 
 def _with_markers(ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
