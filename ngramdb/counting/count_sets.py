@@ -54,9 +54,10 @@ def count(
     words: WordChoice | None = None,
     overwrite: bool = False,
 ) -> CountSet:
-    """Bring the counts up to date. What is not given stays as it was, except that `overwrite` reopens the vocabulary.
+    """Bring the counts up to date. What is not given stays as it was.
 
     A higher order and a grown corpus lose nothing, so only other changes need `overwrite`.
+    With it, the vocabulary and the groups are only what is given.
     """
     manifest = tx.manifest
     if not manifest.parts:
@@ -66,7 +67,7 @@ def count(
     settings, listed = (words.settings, words.listed) if words else ({}, None)
     if not settings and held and held.source and not overwrite:
         settings = held.settings
-    by = list(by or (held_groups.settings["by"] if held_groups else ()))
+    by = list(by or (held_groups.settings["by"] if held_groups and not overwrite else ()))
     if not overwrite:
         if held and (held.settings != settings or order < held.order):
             raise NgramdbError(f"{tx.root} has other counts ({describe(held)}): replace them with --overwrite")

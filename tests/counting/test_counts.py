@@ -139,3 +139,10 @@ def test_only_changes_that_lose_counts_need_overwrite(tmp_path):
             db.count(**change)
     db.count(2, min_count=2, overwrite=True)
     assert stored_counts(db) == expected_counts(["a <unk> a"], 2)
+
+
+def test_a_corpus_without_the_old_group_column_can_replace_the_old_one(tmp_path):
+    db = counted(tmp_path, pl.DataFrame({"text": ["a b"], "year": [1999]}), 2, by="year")
+    db.build(["c d"], overwrite=True)
+    assert stored_counts(db) == expected_counts(["c d"], 2)
+    assert stored_counts(db, "group_ngrams") == {}
