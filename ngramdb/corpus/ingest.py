@@ -1,7 +1,7 @@
 """Adding inputs to a database's corpus."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,8 @@ from ngramdb.corpus.parts import Written, write_part
 from ngramdb.corpus.retyping import settle_types
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.execution.resources import MIB
-from ngramdb.execution.tasks import Runner
 from ngramdb.reading import Chunk, ReadOptions, Source, resolve
-from ngramdb.reading.files import FileSource
+from ngramdb.reading.cutting import FILES_A_TASK, cut, fingerprints
 from ngramdb.storage.jobs import fingerprint
 from ngramdb.storage.manifest import Member, TokenizerSettings
 from ngramdb.storage.transaction import Transaction
@@ -24,7 +23,6 @@ from ngramdb.tokenizing.settings import has_changed
 PART_BYTES, MAX_PART_BYTES = 4 * MIB, 512 * MIB
 # Past this many parts they grow instead, while memory allows.
 BEST_PARTS = 1024
-FILES_A_TASK = 2000
 
 
 @dataclass
@@ -47,16 +45,20 @@ def ingest(
     sentences: str | None,
     overwrite: bool,
     replace_all: bool = False,
+    check: Callable[[bool], None] | None = None,
 ) -> None:
     """Append the inputs that are not held yet. A tokenizer option that is None is the database's, or the default.
 
     `overwrite` replaces a file whose content has changed. `replace_all` makes the corpus exactly these inputs.
+    `check` can refuse before any text is tokenized. It is told whether there is any to add.
     """
     settings = _settle_tokenizer(tx, tokenizer, lowercase, sentences, replace_all)
     sources = resolve(inputs, options, settings, tx.scratch)
-    prints = _fingerprints(sources, tx.runner)
+    prints = fingerprints(sources, tx.runner)
     offered = [Member(each.name, each.path, digest) for each, digest in zip(sources, prints, strict=True)]
     new = holdings.reconcile(tx, offered, overwrite, replace_all)
+    if check:
+        check(bool(new))
     written = _append(tx, [sources[i] for i in new], [offered[i] for i in new], Tokenizer(settings, tx.root))
     is_all_new = len(new) == len(sources)
     if not any(part.word_count for part in ([each.part for each in written] if is_all_new else tx.manifest.parts)):
@@ -70,6 +72,8 @@ def ingest(
 def _settle_tokenizer(
     tx: Transaction, name: str | None, lowercase: bool | None, sentences: str | None, replace_all: bool
 ) -> TokenizerSettings:
+    if not isinstance(name, str | None):
+        raise NgramdbError(f"tokenizer takes a name such as 'words', not {name!r}: to use your own, give token lists")
     held = tx.manifest.tokenizer
     old = held or TokenizerSettings()
     wanted = TokenizerSettings(
@@ -93,18 +97,6 @@ def _settle_tokenizer(
     return tx.manifest.tokenizer
 
 
-def _fingerprints(sources: list[Source], runner: Runner) -> list[str]:
-    files = [source for source in sources if isinstance(source, FileSource)]
-    step = min(FILES_A_TASK, len(files) // runner.workers + 1)
-    groups = [(files[start : start + step],) for start in range(0, len(files), step)]
-    of_files = itertools.chain.from_iterable(runner.map("fingerprinting", _fingerprint_all, groups))
-    return [next(of_files) if isinstance(source, FileSource) else source.fingerprint() for source in sources]
-
-
-def _fingerprint_all(sources: list[Source]) -> list[str]:
-    return [source.fingerprint() for source in sources]
-
-
 def _append(tx: Transaction, sources: list[Source], members: list[Member], tokenizer: Tokenizer) -> list[Written]:
     if not sources:
         return []
@@ -119,7 +111,7 @@ def _append(tx: Transaction, sources: list[Source], members: list[Member], token
     owners: list[list[int]] = []
 
     def tasks() -> Iterator[tuple[Any, ...]]:
-        for number, batch in enumerate(_batches(sources, _cut(sources, size, runner), size), first):
+        for number, batch in enumerate(_batches(sources, cut(sources, size, runner, loose=True), size), first):
             if batch.size > 2 * size:
                 runner.resources.require(batch.size * expansion, f"the longest document of {batch.chunks[0].name}")
             owners.append(batch.sources)
@@ -134,24 +126,11 @@ def _append(tx: Transaction, sources: list[Source], members: list[Member], token
     return written
 
 
-def _cut(sources: list[Source], size: int, runner: Runner) -> Iterator[Iterable[Chunk]]:
-    """Each source's chunks. On a cluster the workers cut the files, so that no text passes through the client."""
-    if runner.resources.scheduler is None or not all(isinstance(source, FileSource) for source in sources):
-        return (source.chunks(size, loose=True) for source in sources)
-    step = min(FILES_A_TASK, len(sources) // (8 * runner.workers) + 1)
-    groups = ((sources[start : start + step], size) for start in range(0, len(sources), step))
-    return itertools.chain.from_iterable(runner.stream("cut", _cut_all, groups))
-
-
-def _cut_all(sources: list[Source], size: int) -> list[list[Chunk]]:
-    return [[chunk.spooled() for chunk in source.chunks(size, loose=True)] for source in sources]
-
-
 def _batches(sources: list[Source], cuts: Iterator[Iterable[Chunk]], size: int) -> Iterator[Batch]:
     """A batch for each chunk, except that sources of one small chunk share a batch."""
     shared: Batch | None = None
-    for position, (source, cut) in enumerate(zip(sources, cuts, strict=True)):
-        chunks = iter(cut)
+    for position, (source, pieces) in enumerate(zip(sources, cuts, strict=True)):
+        chunks = iter(pieces)
         opening = list(itertools.islice(chunks, 2))
         first = opening[0]
         if shared and (

@@ -55,7 +55,10 @@ def write_part(job: Job, number: int, chunks: Sequence[Chunk], is_text: bool, to
         columns = columns if is_document.all() else columns.filter(to_arrow(is_document))
         renamed = _rename(columns.column_names)
         documents |= {renamed.get(name, name): columns[name] for name in columns.column_names}
-    part = _write(job, number, sentences, numbers[sentences.documents], to_table(documents), chunks[0].continues)
+    try:
+        part = _write(job, number, sentences, numbers[sentences.documents], to_table(documents), chunks[0].continues)
+    except pa.ArrowNotImplementedError as error:
+        raise NgramdbError(f"a column of {chunks[0].name} cannot be kept: drop it or cast it ({error})") from None
     counts = np.bincount(origins[is_document], minlength=len(chunks)).tolist()
     is_split_on_spaces = tokenizer.settings.name == "whitespace" and not pa.types.is_nested(read[0].text.type)
     is_unsegmented = is_split_on_spaces and looks_unsegmented(sentences)

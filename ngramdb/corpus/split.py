@@ -1,6 +1,5 @@
 """A seeded split of a corpus into training, development and test documents."""
 
-import filecmp
 import os
 import tempfile
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from ngramdb.execution.resources import Resources
 from ngramdb.reading import Documents, ReadOptions, Source, resolve
 from ngramdb.reading.columns import conform, unify
 from ngramdb.reading.locations import explained, locate
-from ngramdb.storage.files import DRAFT_PREFIX
+from ngramdb.storage.outputs import saving
 from ngramdb.tokenizing import strings
 
 PARTS = ("train", "dev", "test")
@@ -63,13 +62,17 @@ def split(
             for number, part in enumerate(PARTS)
             if (1, dev, test)[number]
         }
-        with explained(folder, "write"):
+        paths = {number: folder / name for number, name in names.items()}
+        read = {Path(source.path).resolve() for source in sources if source.path}
+        if clash := next((path for path in paths.values() if path.resolve() in read), None):
+            raise NgramdbError(f"{clash} is one of the inputs: write the split to another folder")
+        with explained(folder, "write"), ExitStack() as stack:
             folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as drafts:
-                paths = {number: Path(drafts, name) for number, name in names.items()}
-                ending = ("\n\n" if options.documents == "paragraph" else "\n") if is_text else None
-                counts = _write(sources, _assignments(total, dev, test, seed), paths, schema, ending)
-                _publish(list(paths.values()), folder, sources, overwrite)
+            # The files that exist are settled first, so that a refusal leaves no mixture of two splits.
+            order = sorted(paths, key=lambda number: paths[number].exists())
+            drafts = {number: stack.enter_context(saving(paths[number], overwrite)) for number in order}
+            ending = ("\n\n" if options.documents == "paragraph" else "\n") if is_text else None
+            counts = _write(sources, _assignments(total, dev, test, seed), drafts, schema, ending)
     return to_table(
         {
             "split": strings.from_list([PARTS[number] for number in names]),
@@ -80,9 +83,15 @@ def split(
 
 
 def _documents(sources: list[Source]) -> Iterator[Documents]:
+    """The inputs' documents, with the text under the name that the first input gives it."""
+    column = None
     for source in sources:
         for chunk in source.chunks(CHUNK_BYTES):
-            documents = chunk.read()
+            documents, column = chunk.read(), column or chunk.text_column
+            if documents.text_column != column:
+                if column in documents.table.column_names:
+                    raise NgramdbError(f"the text of {source.name} is not in its column {column!r}: give --column")
+                documents = Documents(documents.table.rename_columns({documents.text_column: column}), column)
             if source.is_text:
                 is_filled = to_numpy(pc.binary_length(pc.utf8_trim_whitespace(documents.text))) > 0
                 documents = Documents(documents.table.filter(to_arrow(is_filled)), documents.text_column)
@@ -118,7 +127,7 @@ def _write(
         files = {number: stack.enter_context(pa.OSFile(str(path), "wb")) for number, path in paths.items()}
         if ending is None:
             files = {number: stack.enter_context(pq.ParquetWriter(file, schema)) for number, file in files.items()}
-        for documents in track(_documents(sources), "split"):
+        for documents in track(_documents(sources), "splitting"):
             while len(ahead) < len(documents):
                 ahead = np.append(ahead, next(runs))
             parts, ahead = ahead[: len(documents)], ahead[len(documents) :]
@@ -131,18 +140,3 @@ def _write(
                     ended = pc.binary_join_element_wise(documents.text.filter(chosen), *strings.from_list(["", ending]))
                     files[number].write(strings.unpack(ended)[0])
     return counts
-
-
-def _publish(drafts: list[Path], folder: Path, sources: list[Source], overwrite: bool) -> None:
-    changed = [
-        draft
-        for draft in drafts
-        if not (folder / draft.name).exists() or not filecmp.cmp(draft, folder / draft.name, shallow=False)
-    ]
-    for target in (folder / draft.name for draft in changed):
-        if str(folder.resolve() / target.name) in (source.path for source in sources):
-            raise NgramdbError(f"{target} is one of the inputs: write the split to another folder")
-        if target.exists() and not overwrite:
-            raise NgramdbError(f"{target} exists with other content: replace it with --overwrite")
-    for draft in changed:
-        draft.replace(folder / draft.name)

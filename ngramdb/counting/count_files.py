@@ -14,7 +14,8 @@ from ngramdb.arrays import to_numpy
 from ngramdb.errors import NgramdbError
 from ngramdb.limits import MAX_ORDER
 from ngramdb.markers import BOS, EOS, MARKERS
-from ngramdb.reading import Chunk, Paths, ReadOptions, Source, resolve
+from ngramdb.reading import Chunk, ReadOptions, Source, resolve
+from ngramdb.reading.frames import is_frame
 from ngramdb.reading.resolving import file_source, find_files, identify
 from ngramdb.reading.streams import TextFile
 from ngramdb.tokenizing import rules
@@ -40,10 +41,11 @@ class CountRows:
 def count_sources(inputs: Any, encoding: str, scratch: Path) -> list[Source]:
     """A file with tabs is a table only if its first line names a column `count`."""
     table = ReadOptions(column="ngram", encoding=encoding)
-    if isinstance(inputs, str | os.PathLike):
-        inputs = Paths([os.fspath(inputs)])
-    if not isinstance(inputs, list | tuple):
+    inputs = inputs if isinstance(inputs, list | tuple) else [inputs]
+    if inputs and all(map(is_frame, inputs)):
         return resolve(inputs, table, None, scratch)
+    if not inputs or not all(isinstance(each, str | os.PathLike) for each in inputs):
+        raise NgramdbError("counts come from files, or from frames with the columns ngram and count")
     sources = []
     for file in (file for address in inputs for file in find_files(os.fspath(address), scratch)):
         kind, compression = identify(file, table)
@@ -65,8 +67,10 @@ def read_counts(chunk: Chunk, is_text: bool) -> CountRows:
         _split_lines(documents.text) if is_text else (documents.text, _count_column(chunk, documents.table))
     )
     if pa.types.is_nested(ngrams.type):
-        ngrams = pc.binary_join(ngrams.cast(pa.list_(pa.string())), " ")
-    words, tokens, offsets = rules.encode(rules.whitespace, ngrams.cast(pa.string()).fill_null(""))
+        _refuse(to_numpy(ngrams.is_null()), "there is no n-gram")
+        words, tokens, offsets = rules.as_given(ngrams)
+    else:
+        words, tokens, offsets = rules.encode(rules.whitespace, ngrams.cast(pa.string()).fill_null(""))
     words = pc.if_else(pc.is_in(words, pa.array(CAPITAL_MARKERS)), pc.ascii_lower(words), words)
     lengths = np.diff(offsets)
     counts = pc.utf8_trim_whitespace(counts.cast(pa.string()).fill_null(""))

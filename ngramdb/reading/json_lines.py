@@ -1,12 +1,13 @@
 """JSON Lines: one object a line."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import msgspec
 import pyarrow as pa
-from pyarrow import json
+import pyarrow.compute as pc
+from pyarrow import json as arrow_json
 
 from ngramdb.reading.chunks import Chunk
 from ngramdb.reading.columns import TEXT, as_text, conform, text_column, unify
@@ -15,6 +16,8 @@ from ngramdb.reading.streams import TextFile, line_end
 
 # The text column is chosen from this much of the file, whatever the size of its chunks.
 HEAD_BYTES = 1 << 16
+# Python writes NaN where a pandas frame has no value.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
 
 
 class JsonLines(FileSource):
@@ -51,11 +54,15 @@ def _parse(text: TextFile, start: int, data: bytes, known: pa.Schema) -> pa.Tabl
     data = text.checked(data, start)
 
     def read(schema: pa.Schema) -> pa.Table:
-        options = json.ReadOptions(use_threads=False, block_size=len(data) + 1)
-        return json.read_json(pa.BufferReader(data), options, json.ParseOptions(explicit_schema=schema))
+        options = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        return arrow_json.read_json(pa.BufferReader(data), options, arrow_json.ParseOptions(explicit_schema=schema))
 
     try:
         table = read(pa.schema(field for field in known if not pa.types.is_null(field.type)))
+        # Arrow rounds an integer that is too large for 64 bits, such as a hash, to a float.
+        floats = (column for column in table.columns if column.type == pa.float64())
+        if any((pc.max(pc.abs(column)).as_py() or 0) >= 2**63 for column in floats):
+            return _parse_slowly(text, start, data)
         undated = pa.schema(field.with_type(_without_dates(field.type)) for field in table.schema)
         return table if undated == table.schema else read(undated)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -75,9 +82,13 @@ def _parse_slowly(text: TextFile, start: int, data: bytes) -> pa.Table:
     records: list[dict[str, Any]] = []
     for number, line in enumerate(data.splitlines()):
         try:
-            records += [msgspec.json.decode(line, type=dict)] if line.strip() else []
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise text.error(start, f"JSON Lines needs one whole object on each line ({error})", number) from None
+            records += [_record(line.decode())] if line.strip() else []
+        except UnicodeEncodeError as error:
+            cause = f"{error.object[error.start]!a} is half of a surrogate pair, and no character"
+            raise text.error(start, cause, number) from None
+        except (ValueError, RecursionError) as error:
+            cause = f"{error.msg} at character {error.colno}" if isinstance(error, json.JSONDecodeError) else str(error)
+            raise text.error(start, f"JSON Lines needs one whole object on each line ({cause})", number) from None
     columns = {}
     for name in dict.fromkeys(name for record in records for name in record):
         values = [record.get(name) for record in records]
@@ -87,3 +98,12 @@ def _parse_slowly(text: TextFile, start: int, data: bytes) -> pa.Table:
         except (pa.ArrowException, OverflowError):
             columns[name] = as_text(values)
     return pa.table(columns)
+
+
+def _record(line: str) -> dict[str, Any]:
+    record = _DECODER.decode(line)
+    if not isinstance(record, dict):
+        raise ValueError(f"this is {'an array' if isinstance(record, list) else 'a single value'}")
+    if "\\ud" in line or "\\uD" in line:
+        json.dumps(record, ensure_ascii=False).encode()
+    return record

@@ -24,6 +24,8 @@ class ReadOptions:
     documents: str | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.column, str | None):
+            raise NgramdbError(f"column takes the name of one column, not {self.column!r}")
         if self.input_format not in (None, *FORMATS):
             raise NgramdbError(f"--input-format must be one of {', '.join(FORMATS)}, not {self.input_format!r}")
         if self.documents not in (None, *DOCUMENTS.values()):

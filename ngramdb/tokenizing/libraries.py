@@ -49,9 +49,7 @@ class Jieba(Library):
 
 
 class Subwords(Library):
-    """A library whose batch call gives ids. `unknown` is an id that stands for many different tokens."""
-
-    unknown: int | None = None
+    """A library whose batch call gives ids."""
 
     @abstractmethod
     def ids(self, sentences: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -61,31 +59,34 @@ class Subwords(Library):
     def names(self) -> list[str]:
         """The token of each id."""
 
+    def unnamed(self, sentences: pa.Array, ids: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        """The positions of the tokens that their ids do not name, and those tokens."""
+        return np.empty(0, np.int64), []
+
     @cached_property
     def _vocabulary(self) -> pa.Array:
         return strings.from_list(self.names())
 
     def encode(self, sentences: pa.Array) -> Encoded:
         ids, offsets = self.ids(sentences)
+        # Tokens that are not the library's get ids past its own.
+        named = len(self._vocabulary)
+        places, extra = self.unnamed(sentences, ids, offsets)
+        ids[places] = named + np.arange(len(extra))
         data, bounds = strings.unpack(sentences)
-        odd = np.searchsorted(bounds, np.flatnonzero(data == ord("<")), "right")
-        if self.unknown is not None:
-            odd = np.append(odd, np.searchsorted(offsets, np.flatnonzero(ids == self.unknown), "right"))
-        odd = np.unique(odd) - 1
-        extra: list[str] = []
-        first_extra = len(self._vocabulary)
+        odd = np.unique(np.searchsorted(bounds, np.flatnonzero(data == ord("<")), "right")) - 1
         if len(odd):
-            # These few sentences are cut again one at a time, and their tokens get ids past the library's.
+            # These few sentences may hold markers, and are cut again one at a time.
             again = list(map(self.split, sentences.take(to_arrow(odd)).to_pylist()))
-            extra = list(itertools.chain.from_iterable(again))
-            ids = np.append(ids, np.arange(first_extra, first_extra + len(extra)))
+            ids = np.append(ids, named + len(extra) + np.arange(sum(map(len, again))))
+            extra += itertools.chain.from_iterable(again)
             offsets = np.append(offsets, offsets[-1] + np.cumsum([len(each) for each in again]))
             order = np.arange(len(sentences))
             order[odd] = len(sentences) + np.arange(len(odd))
             lists = pa.LargeListArray.from_arrays(to_arrow(offsets), to_arrow(ids))
             flat, offsets = strings.flatten(lists.take(to_arrow(order)))
             ids = to_numpy(flat)
-        is_used = np.zeros(first_extra + len(extra), bool)
+        is_used = np.zeros(named + len(extra), bool)
         is_used[ids] = True
         names = pa.concat_arrays([self._vocabulary, strings.from_list(extra)])
         words = names.filter(to_arrow(is_used)).dictionary_encode()
@@ -147,7 +148,6 @@ class HuggingFace(Subwords):
 class SentencePiece(Subwords):
     def __init__(self, path: Path) -> None:
         self._model = import_extra("sentencepiece", "subwords").SentencePieceProcessor(model_proto=path.read_bytes())
-        self.unknown = self._model.unk_id()
 
     def cut(self, text: str) -> list[str]:
         return self._model.encode_as_pieces(text)
@@ -159,6 +159,17 @@ class SentencePiece(Subwords):
         lists = self._model.encode_as_numpy(sentences.to_pylist(), num_threads=1) if len(sentences) else []
         ids = np.concatenate([np.zeros(0, np.int32), *lists])
         return ids, strings.offsets_of(np.fromiter(map(len, lists), np.int64))
+
+    def unnamed(self, sentences: pa.Array, ids: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        """Characters that the model never saw share one id, but keep their own text as pieces."""
+        places = np.flatnonzero(ids == self._model.unk_id())
+        owners = np.searchsorted(offsets, places, "right") - 1
+        rows, numbers = np.unique(owners, return_inverse=True)
+        texts = sentences.take(to_arrow(rows)).to_pylist()
+        pieces = self._model.encode_as_pieces(texts, num_threads=1) if texts else []
+        return places, [
+            pieces[i][j] for i, j in zip(numbers.tolist(), (places - offsets[owners]).tolist(), strict=True)
+        ]
 
 
 @lru_cache(8)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import to_arrow, to_numpy
+from ngramdb.errors import NgramdbError
 from ngramdb.markers import MARKERS
 from ngramdb.tokenizing import strings
 
@@ -45,6 +46,17 @@ def encode(rule: Callable[[pa.Array], Split], sentences: pa.Array, lowercase: bo
         return found.dictionary, tokens, offsets
     is_blank = tokens < 0
     return found.dictionary, tokens[~is_blank], offsets - np.searchsorted(np.flatnonzero(is_blank), offsets)
+
+
+def as_given(lists: pa.Array) -> Encoded:
+    """Lists of strings or of integer ids, none of them NULL."""
+    tokens, offsets = lists.flatten(), strings.offsets_of(to_numpy(pc.list_value_length(lists)))
+    if pa.types.is_dictionary(tokens.type):
+        tokens = tokens.dictionary_decode()
+    if tokens.null_count:
+        raise NgramdbError("a list of tokens holds a NULL: remove it, or put <unk> in its place")
+    encoded = (tokens if pa.types.is_integer(tokens.type) else tokens.cast(pa.string())).dictionary_encode()
+    return encoded.dictionary.cast(pa.string()), to_numpy(encoded.indices), offsets
 
 
 def whitespace(text: pa.Array) -> Split:

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import to_numpy
-from ngramdb.errors import NgramdbError
 from ngramdb.markers import BOS, EOS
 from ngramdb.storage.manifest import TokenizerSettings
 from ngramdb.tokenizing import rules, strings
@@ -38,7 +37,7 @@ class Tokenizer:
         if text.null_count:
             rows, text = rows[to_numpy(text.is_valid())], text.drop_null()
         if pa.types.is_nested(text.type):
-            return Sentences.of(*_as_given(text), rows)
+            return Sentences.of(*rules.as_given(text), rows)
         if not pa.types.is_large_string(text.type):
             text = text.cast(pa.string())
         sentences, offsets = BOUNDARIES[self.settings.sentences](text)
@@ -70,13 +69,3 @@ class Tokenizer:
         sentences = pc.utf8_trim_whitespace(sentences)
         sentences = strings.compose(strings.lower(sentences) if self.settings.lowercase else sentences)
         return libraries.load(self.settings, self.root).encode(sentences)
-
-
-def _as_given(lists: pa.Array) -> Encoded:
-    tokens, offsets = lists.flatten(), strings.offsets_of(to_numpy(pc.list_value_length(lists)))
-    if pa.types.is_dictionary(tokens.type):
-        tokens = tokens.dictionary_decode()
-    if tokens.null_count:
-        raise NgramdbError("a list of tokens holds a NULL: remove it, or put <unk> in its place")
-    encoded = (tokens if pa.types.is_integer(tokens.type) else tokens.cast(pa.string())).dictionary_encode()
-    return encoded.dictionary.cast(pa.string()), to_numpy(encoded.indices), offsets

@@ -60,3 +60,16 @@ def test_refusals(text, tmp_path):
         split(["a", "b"], tmp_path / "out")
     with pytest.raises(NgramdbError, match="one of the inputs"):
         split(text.rename(tmp_path / "train.txt"), tmp_path, overwrite=True)
+
+
+def test_a_refusal_leaves_no_mixture_of_two_splits(text, tmp_path):
+    first = split(text, tmp_path / "out", test=0)
+    with pytest.raises(NgramdbError, match="--overwrite"):
+        split(text, tmp_path / "out")
+    assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == first
+
+
+def test_texts_under_different_names_share_one_column(text, tmp_path):
+    names = split([pa.table({"content": ["other"]}), text], tmp_path / "out")
+    table = pa.concat_tables(pq.read_table(tmp_path / "out" / name) for name in names)
+    assert table.sort_by("content").to_pydict() == {"content": [*LINES, "other"]}

@@ -68,3 +68,12 @@ def test_bad_counts_are_refused_and_nothing_is_written(content, message, tmp_pat
     with pytest.raises(NgramdbError, match=message):
         ngramdb.create(tmp_path / "db").import_counts(tmp_path / "counts.txt")
     assert not (tmp_path / "db").exists()
+
+
+def test_lists_of_tokens_are_used_as_given(tmp_path):
+    db = ngramdb.create(tmp_path)
+    db.import_counts([pl.DataFrame({"ngram": [["New York"], ["is"], ["New York", "is"]], "count": [3, 2, 1]})])
+    assert db.sql("select w1, w2 from ngrams where n = 2").fetchall() == [("New York", "is")]
+    for other in [], [("a", 1)]:
+        with pytest.raises(NgramdbError, match="frames with the columns ngram and count"):
+            db.import_counts(other)

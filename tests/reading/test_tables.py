@@ -153,9 +153,10 @@ def test_a_column_first_seen_past_the_head_is_in_every_chunk(sources, save):
         ("a.jsonl", '{"text": "a"}\n{"text": "b\n', "a.jsonl, line 2: JSON Lines"),
         ("a.json", '[\n{"text": "a"}\n]', "line 1: JSON Lines"),
         ("a.jsonl", '{"text": 1, "id": "a"}\n', "give --column"),
+        ("a.jsonl", '{"text": "a"}\n{"text": "b \\ud83d"}\n', "line 2: .*half of a surrogate pair"),
         ("a.parquet", "PAR1 cut short", "a.parquet as Parquet"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_bad_tables(read, save, name, content, cause):
     with pytest.raises(NgramdbError, match=cause):
@@ -172,3 +173,9 @@ def test_choosing_the_column(sources, save):
     for column, cause in ("body", "no column 'body'.*'year'"), ("year", "neither text"):
         with pytest.raises(NgramdbError, match=cause):
             chosen(TABLE, column=column)
+
+
+def test_json_keeps_huge_integers_and_reads_nan_as_null(read, save):
+    rows = [{"text": "a 😀", "hash": 2**64 - 1}, {"text": float("nan"), "hash": 1}]
+    found = read(save("a.jsonl", "\n".join(map(json.dumps, rows))))
+    assert found == {"text": ["a 😀", None], "hash": ["18446744073709551615", "1"]}

@@ -56,7 +56,7 @@ def test_sentencepiece_equals_the_library(adopted, tmp_path):
     )
     (tmp_path / "m.model").write_bytes(model.getvalue())
     tokenizer = adopted(f"sentencepiece:{tmp_path / 'm.model'}")
-    texts = [*LINES[:50], "the 中文 offer", "a < b", *LINES[50:60]]
+    texts = [*LINES[:50], "the 中文 offer", "a < b 中", "文 and 中文 or 字", *LINES[50:60]]
     expected = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).encode(texts, out_type=str)
     assert lists(tokenizer, texts) == expected == list(map(tokenizer.words, texts))
     assert lists(tokenizer, [f"<s> {texts[0]} <unk> </s>"]) == [[*expected[0], "<unk>"]]
