@@ -1,6 +1,6 @@
 import click
 
-from benchmarks import building, corpora, estimating, exploring, reading, scaling, scoring, synthetic
+from benchmarks import building, corpora, estimating, exploring, reading, scaling, scoring, sizes, synthetic
 
 benchmarks = click.Group(
     help="Measure ngramdb beside its peers. Run nothing else meanwhile.",
@@ -9,7 +9,7 @@ benchmarks = click.Group(
         synthetic.grow,
         building.build,
         scoring.score,
-        scoring.size,
+        sizes.size,
         estimating.methods,
         estimating.tuning,
         exploring.queries,

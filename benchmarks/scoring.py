@@ -15,7 +15,6 @@ from benchmarks.measure import (
     duration,
     ngramdb,
     order_option,
-    print_table,
     program,
     rounds_option,
     run,
@@ -68,38 +67,3 @@ def score(train: Path, test: Path, bulk: Path | None, order: int, rounds: int) -
 
 def _each(function: Callable[[str], object], arguments: list[str]) -> Cost:
     return Cost(timed(lambda: [function(argument) for argument in arguments]).seconds / len(arguments))
-
-
-@click.command()
-@click.argument("train", type=FILE)
-@click.argument("test", type=FILE)
-@order_option
-def size(train: Path, test: Path, order: int) -> None:
-    """The perplexity of TEST against the size of the model, packed, quantized and pruned."""
-    rows = []
-    with workspace() as folder:
-        model = library.build(folder / "db", train, order=order).model()
-        model.export_arpa(folder / "lm.arpa")
-
-        def add(label: str, ngrams: int, size: int, perplexity: str) -> None:
-            rows.append([label, f"{ngrams:,}", f"{size / 2**20:.1f}", f"{size / ngrams:.2f}", perplexity])
-
-        def add_packed(label: str, source: library.Model, **options: int) -> None:
-            path = folder / f"{len(rows)}.pack"
-            source.pack(path, **options)
-            add(label, source.ngram_count, path.stat().st_size, f"{library.load(path).perplexity(test).perplexity:.2f}")
-
-        for label, options in ("KenLM trie", ()), ("KenLM trie, 8 bits", ("-q", "8", "-b", "8", "-a", "255")):
-            add(label, model.ngram_count, build_binary(folder / "lm.arpa", folder / label, *options, "trie").disk, "")
-        add_packed("`pack`", model)
-        for bits in 8, 6, 4:
-            add_packed(f"`pack --bits {bits}`", model, bits=bits)
-        for counts in [0, 0, 1], [0, 1], [0, 2]:
-            label = ",".join(map(str, counts))
-            pruned = model.prune(label, counts=counts)
-            add_packed(f"`prune --counts {label}`", pruned)
-            add_packed(
-                f"`prune --max-ngrams {pruned.ngram_count}`",
-                model.prune(f"entropy {label}", max_ngrams=pruned.ngram_count),
-            )
-    print_table(["model", "n-grams", "MiB packed", "bytes an n-gram", "perplexity"], rows)
