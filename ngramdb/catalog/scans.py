@@ -26,7 +26,7 @@ class Scanner:
 
     @classmethod
     def at(cls, root: Path) -> Self:
-        folder = literal(folder_pattern(root))
+        folder = literal(glob.escape(str(root)) + "/")
         return cls(lambda _: folder)
 
     def scan(self, files: Sequence[File], *, union_by_name: bool = False, weight: int = 1) -> str:
@@ -43,10 +43,6 @@ class Scanner:
         """A scan for each order that has rows."""
         filled = {n: [file for file in each if file.rows] for n, each in files.items()}
         return {n: self.scan(each, weight=NGRAM_WEIGHT) for n, each in filled.items() if each}
-
-
-def folder_pattern(root: Path) -> str:
-    return glob.escape(str(root)) + "/"
 
 
 def union(selects: Sequence[str]) -> str:
@@ -83,3 +79,8 @@ def context_key(length: int) -> str:
     """A context as look-ups join on it. Parquet's statistics cover the two newest words."""
     columns = context_columns(length)
     return f"{length + 1} as n, {padded('h', columns, 2, NO_WORD)}[{', '.join(columns[2:])}]::integer[] as older"
+
+
+def wide_key(context: Sequence[str], order: int) -> str:
+    """A context as whole tables join on it: n, then a column for each word, each followed by a comma."""
+    return f"{len(context) + 1} as n, {padded('h', context, max(1, order - 1), NO_WORD)}"

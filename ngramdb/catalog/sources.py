@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import msgspec
 
-from ngramdb.catalog.scans import NO_WORD, Scanner, context_key, nothing, padded, reading_order, spelled, union
+from ngramdb.catalog.scans import Scanner, context_key, nothing, reading_order, spelled, union, wide_key
 from ngramdb.execution import queries
 from ngramdb.execution.queries import identifier, literal
 from ngramdb.storage.manifest import GROUPS, WHOLE, CountSet, Manifest, ModelEntry, TokenizerSettings
@@ -44,7 +44,6 @@ def encode(manifest: Manifest, scanner: Scanner, columns: int | None = None) -> 
             "sentences": _sentences(manifest, scanner),
             "vocabulary": f"from {scanner.scan([vocabularies[0].file]) if vocabularies else NO_WORDS}",
             "order": str(whole.order if whole else 0),
-            "counted_from_text": str(bool(manifest.inputs)),
             "counts_of_counts": _counts_of_counts(whole, scanner),
             "count_rows": _count_rows(whole, scanner),
             "groups": _groups(groups, scanner),
@@ -62,8 +61,8 @@ def encode(manifest: Manifest, scanner: Scanner, columns: int | None = None) -> 
         vocabulary = scanner.scan([model.vocabulary.file])
         owners[name] = _model(model, vocabulary, rows, weights)
         if model.counts in count_sets:
-            owners[name]["count_rows"] = _count_rows(count_sets[model.counts], scanner)
-            owners[name]["spelled_probabilities"] = _spelled_probabilities(rows, vocabulary, model.order)
+            counts = _count_scans(count_sets[model.counts], scanner)
+            owners[name] |= _beside_counts(rows, counts, vocabulary, model.order)
         start = f"select {literal(name)} as model"
         probabilities[vocabulary] += [
             f"{start}, {n} as n, {reading_order(n - 1, columns, 'w')}prob from {scan}" for n, scan in rows.items()
@@ -106,32 +105,32 @@ def _by_part(manifest: Manifest, values: list[int]) -> str:
 
 
 def _count_scans(counts: CountSet | None, scanner: Scanner) -> dict[int, str]:
-    return (counts and scanner.orders({n: counts.files(n) for n in range(1, counts.order + 1)})) or {1: NO_COUNTS}
+    scans = (counts and scanner.orders({n: counts.files(n) for n in range(1, counts.order + 1)})) or {1: NO_COUNTS}
+    # A word of the vocabulary has a row even if it never occurs.
+    return {n: f"{scan} where count > 0" if n == 1 else scan for n, scan in scans.items()}
 
 
 def _counts(prefix: str, counts: CountSet | None, scanner: Scanner, width: int) -> Sources:
     """The count rows with their words; with their ids alone; and each read as a context of the next order."""
     scans, order = _count_scans(counts, scanner), counts.order if counts else 1
 
-    def key(n: int, context: list[str]) -> str:
-        return f"{n} as n, {'h0' if prefix else '0'} as h0, {padded('h', context, max(1, order - 1), NO_WORD)}"
+    def key(context: list[str]) -> str:
+        return f"{'h0' if prefix else '0'} as h0, {wide_key(context, order)}"
 
     rows, ids, contexts = [], [], []
     for n, scan in scans.items():
         context = context_columns(n - 1)
-        if n == 1:
-            # A word of the vocabulary has a row even if it never occurs.
-            scan += " where count > 0"
         continuation = "continuation_count" if n < order else "null::bigint as continuation_count"
-        rows.append(f"select {key(n, context)}{reading_order(n - 1, width, 'w')}w, count, {continuation} from {scan}")
-        ids.append(f"select {key(n, context)}w, count from {scan}")
+        rows.append(f"select {key(context)}{reading_order(n - 1, width, 'w')}w, count, {continuation} from {scan}")
+        ids.append(f"select {key(context)}w, count from {scan}")
         if n < order:
-            contexts.append(f"select {key(n + 1, ['w', *context])}count from {scan}")
+            contexts.append(f"select {key(['w', *context])}count from {scan}")
     vocabulary = scanner.scan([counts.vocabulary.file]) if counts else NO_WORDS
     return {
+        f"{prefix}counted_from_text": str(bool(counts and counts.source)),
         f"{prefix}spelled_counts": spelled(union(rows), vocabulary, order, width),
         f"{prefix}counts": union(ids),
-        f"{prefix}counts_as_contexts": union(contexts) or f"select {key(1, [])}count from {NO_COUNTS}",
+        f"{prefix}counts_as_contexts": union(contexts) or f"select {key([])}count from {NO_COUNTS}",
     }
 
 
@@ -171,12 +170,14 @@ def _model(model: ModelEntry, vocabulary: str, rows: dict[int, str], weights: di
     }
 
 
-def _spelled_probabilities(rows: dict[int, str], vocabulary: str, order: int) -> str:
-    selects = [
-        f"select {reading_order(n - 1, order, 'w')}{context_key(n - 1)}, w, prob from {scan}"
-        for n, scan in rows.items()
-    ]
-    return spelled(union(selects), vocabulary, order, order)
+def _beside_counts(rows: dict[int, str], counts: dict[int, str], vocabulary: str, order: int) -> Sources:
+    """A model's rows and the counts that it was made from, with the same keys."""
+    keys = {n: wide_key(context_columns(n - 1), order) for n in rows}
+    selects = [f"select {reading_order(n - 1, order, 'w')}{keys[n]}w, prob from {scan}" for n, scan in rows.items()]
+    return {
+        "spelled_probabilities": spelled(union(selects), vocabulary, order, order),
+        "counts": union([f"select {keys[n]}w, count from {scan}" for n, scan in counts.items() if n in rows]),
+    }
 
 
 def _all_models(selects: dict[str, list[str]], value: str, longest: int, width: int) -> str:

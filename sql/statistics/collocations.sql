@@ -5,13 +5,17 @@
 --
 --   E = R C / N        pmi = log2(O / E)        t = (O - E) / sqrt(O)        logDice = 14 + log2(2 O / (R + C))
 --
--- G² is also large for words that avoid each other, so those pairs come last.
+-- G² is also large for words that avoid each other, so those pairs come last. Ties go to the more frequent words.
 create macro collocations(word := null, span := 1, min_count := 1) as table
-with pairs as (
-    from internal.adjacent_pairs(internal.token_of('', word), min_count)
+with _given as (
+    select internal.token_of('', word) as _node
+),
+
+pairs as (
+    from internal.adjacent_pairs((from _given), min_count)
     where span = 1 and internal.source('order')::integer > 1
     union all
-    from internal.nearby_pairs(internal.token_of('', word), span, min_count)
+    from internal.nearby_pairs((from _given), span, min_count)
     where if(span < 1, error('span must be 1 or more'), span > 1 or internal.source('order')::integer < 2)
 )
 
@@ -25,4 +29,4 @@ select
     internal.log_likelihood(count, first_total, second_total, total) as log_likelihood,
     14 + log2(2 * count / (first_total + second_total)) as log_dice
 from pairs
-order by sign(pmi) * log_likelihood desc, w1, w2
+order by sign(pmi) * log_likelihood desc, first_id, second_id

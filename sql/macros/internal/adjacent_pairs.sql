@@ -1,4 +1,4 @@
--- One row is a pair of adjacent words, from the bigram counts: w1, w2, count, and the totals of its table.
+-- One row is a pair of adjacent words, from the bigram counts: w1, w2, their ids, count, and its table's totals.
 -- Pairs with <s> (id 1) or </s> (id 2) are not in the table. `node`, unless NULL, keeps only the pairs that hold it.
 create macro adjacent_pairs(node, min_count) as table
 with bigrams as not materialized (
@@ -19,7 +19,9 @@ seconds as (
     inner join internal.stored('vocabulary') as words on w = word_id
 )
 
-select w1, w2, count, first_total, second_total, (select sum(first_total)::bigint from firsts) as total
+select
+    w1, w2, h1 as first_id, w as second_id,
+    count, first_total, second_total, (select sum(first_total)::bigint from firsts) as total
 from bigrams
 inner join firsts using (h1)
 inner join seconds using (w)

@@ -13,7 +13,7 @@ with attempts as (
     from query_table(questions)
 ),
 
-contexts as (
+contexts as materialized (
     select
         id,
         w,
@@ -24,9 +24,11 @@ contexts as (
     from attempts
 ),
 
-weighted as (
+weights as (
     select
-        id, w, n, h1, h2, older,
+        id,
+        w,
+        n,
         coalesce(product(coalesce(backoff, internal.source('miss', model)::double)) over longer, 1) as weight,
         coalesce(sum(log10(coalesce(backoff, internal.source('miss', model)::double))) over longer, 0) as log10_weight
     from contexts
@@ -34,23 +36,35 @@ weighted as (
     window longer as (partition by id order by n desc rows between unbounded preceding and 1 preceding)
 ),
 
-matches as not materialized (
-    select
-        id,
-        stored.w,
-        n,
-        {
-            matched_order: n,
-            log10_backoff: log10_weight,
-            prob: weight * stored.prob,
-            log10_prob: log10_weight + log10(stored.prob)
-        } as answer
+-- Every word has a unigram row, so only the fewer, longer matches need grouping.
+-- Joined to contexts instead, this would look like the smaller table, and DuckDB would hash a whole vocabulary.
+unigrams as (
+    select id, stored.w, prob
     from internal.stored('probabilities', model) as stored
-    inner join weighted using (n, h1, h2, older)
-    where every_word or stored.w = weighted.w
+    inner join weights using (n)
+    where n = 1 and (every_word or stored.w = weights.w)
+),
+
+longest as (
+    select id, stored.w, max(n) as n, arg_max(prob, n) as prob
+    from internal.stored('probabilities', model) as stored
+    inner join contexts using (n, h1, h2, older)
+    where n > 1 and (every_word or stored.w = contexts.w)
+    group by id, stored.w
+),
+
+matches as (
+    select id, w, coalesce(longest.n, 1) as n, coalesce(longest.prob, unigrams.prob) as prob
+    from unigrams
+    left join longest using (id, w)
 )
 
--- Every word has a unigram row, so only the fewer, longer matches need grouping.
-select id, w, unnest(coalesce(longest.answer, unigrams.answer))
-from (from matches where n = 1) as unigrams
-left join (select id, w, arg_max(answer, n) as answer from matches where n > 1 group by id, w) as longest using (id, w)
+select
+    id,
+    matches.w,
+    n as matched_order,
+    log10_weight as log10_backoff,
+    weight * matches.prob as prob,
+    log10_weight + log10(matches.prob) as log10_prob
+from matches
+inner join weights using (id, n)

@@ -1,5 +1,5 @@
--- One row is a pair of words of which w2 follows w1 within `span` places of one sentence: w1, w2, count, and the totals
--- of its table. `node`, unless NULL, keeps only the pairs that hold it.
+-- One row is a pair of words of which w2 follows w1 within `span` places of one sentence: w1, w2, their ids, count,
+-- and its table's totals. `node`, unless NULL, keeps only the pairs that hold it.
 create macro nearby_pairs(node, span, min_count) as table
 with places as (
     select unnest(tokens) as token, generate_subscripts(tokens, 1) as place, len(tokens) as length
@@ -10,6 +10,7 @@ with places as (
 totals as (
     select
         token,
+        (row_number() over (order by count(*) desc, token))::integer as id,
         sum(least(span, length - place))::bigint as first_total,
         sum(least(span, place - 1))::bigint as second_total
     from places
@@ -30,7 +31,9 @@ pairs as (
     having count(*) >= min_count
 )
 
-select w1, w2, count, firsts.first_total, seconds.second_total, (select sum(first_total)::bigint from totals) as total
+select
+    w1, w2, firsts.id as first_id, seconds.id as second_id,
+    count, firsts.first_total, seconds.second_total, (select sum(first_total)::bigint from totals) as total
 from pairs
 inner join totals as firsts on w1 = firsts.token
 inner join totals as seconds on w2 = seconds.token

@@ -9,11 +9,11 @@ create macro ngrams_of(prefix) as table
 with context_counts as (
     select * exclude (count), count as context_count
     from internal.stored(prefix || 'counts_as_contexts')
-    where count > 1 and internal.source('counted_from_text')::boolean
+    where count > 1 and internal.source(prefix || 'counted_from_text')::boolean
     union all
     select * exclude (w, count), sum(count)::bigint as context_count
     from internal.stored(prefix || 'counts')
-    where n = 1 or (n = 2 and h1 = 1) or not internal.source('counted_from_text')::boolean
+    where n = 1 or (n = 2 and h1 = 1) or not internal.source(prefix || 'counted_from_text')::boolean
     group by all
 )
 

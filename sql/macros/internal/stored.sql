@@ -5,6 +5,6 @@ from query(coalesce(
     error(if(
         internal.source('order', owner) is null,
         concat('there is no model named ''', owner, ''': the view models lists them'),
-        concat('the database does not hold the counts that the model ', owner, ' was estimated from')
+        concat('the model ', owner, ' was not estimated directly from counts that the database holds now')
     ))
 ))

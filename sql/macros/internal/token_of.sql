@@ -5,6 +5,8 @@ create macro token_of(owner, word) as case
         typeof(word) not like '%]'
         and internal.source('tokenizer', owner) not in ('whitespace', 'words', 'chars', 'kenlm')
         then word::varchar
-    when len(internal.tokens_of(owner, word)) = 1 then internal.tokens_of(owner, word)[1]
-    else error('''' || word::varchar || ''' is not one word under this tokenizer')
+    else [
+        if(len(found) = 1, found[1], error('''' || word::varchar || ''' is not one word under this tokenizer'))
+        for found in [internal.tokens_of(owner, word)]
+    ][1]
 end
