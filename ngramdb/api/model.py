@@ -2,6 +2,7 @@
 
 import html
 import math
+import operator
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -65,10 +66,10 @@ class Model:
         """Whether text has been ingested since the model was estimated."""
         return self._origin is not None and self._origin[0]._store.read().is_stale(self._origin[1])
 
-    def prob(self, word: str, context: Text = "") -> float:
+    def prob(self, word: str | int, context: Text = "") -> float:
         """P(word | context). No <s> is added: begin the context with one to ask about the start of a sentence."""
         history = self._context(context)
-        token = self._token(word)
+        token = self._token(word if isinstance(word, str) else str(operator.index(word)))
         return 0.0 if token == BOS else self._scorers.choose().prob(history, token)
 
     def log10_prob(self, sentence: Text) -> float:
@@ -216,7 +217,7 @@ class Model:
         tokens = self.tokenizer.split(word)
         if tokens == [word] or word in (UNK, BOS, EOS):
             return word
-        if word and not len(self._scorers.choose().score(one_sentence([word])).oov):
+        if not len(self._scorers.choose().score(one_sentence([word])).oov):
             return word
         if len(tokens) != 1:
             raise NgramdbError(
@@ -226,4 +227,6 @@ class Model:
 
 
 def _as_given(tokens: Sequence[object], keep_markers: bool) -> list[str]:
+    if tokens is None or isinstance(tokens, bytes):
+        raise NgramdbError(f"expected a string or a list of tokens, not {'None' if tokens is None else 'bytes'}")
     return unpad([str(token) for token in tokens], keep_markers)

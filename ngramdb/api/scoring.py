@@ -25,7 +25,7 @@ class Scoring(Base):
         """The input's rows with their scores, as a frame or written to `output`. See `Model.score`."""
         return self.model(model).score(inputs, output, **options)
 
-    def prob(self, word: str, context: "Text" = "", *, model: str | None = None) -> float:
+    def prob(self, word: str | int, context: "Text" = "", *, model: str | None = None) -> float:
         """P(word | context). No <s> is added."""
         return self.model(model).prob(word, context)
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -44,7 +45,7 @@ COMPRESSORS: dict[str, Compress] = {
 def export_arpa(root: Path, entry: ModelEntry, path: Path, runner: Runner, *, overwrite: bool = False) -> None:
     """Write the model, compressed if the suffix says so, or refuse if ARPA cannot hold it exactly."""
     compress = COMPRESSORS.get(Path(path).suffix.lower(), memoryview)
-    path = destination(path)
+    target = None if str(path) == "-" else destination(path)
     if entry.miss != 1 and entry.order > 2:
         raise NgramdbError(
             f"ARPA cannot hold {entry.method} above order 2: it backs off for free from a context that it does not "
@@ -54,14 +55,15 @@ def export_arpa(root: Path, entry: ModelEntry, path: Path, runner: Runner, *, ov
 
     def write(trie: Any) -> None:
         with Runner(runner.resources.local()) as local:
-            _save(_pieces(trie, local, longest, compress), path, overwrite)
+            _save(_pieces(trie, local, longest, compress), target, overwrite)
 
     with suppress(MissingNode):
         return write(packed(root, entry, runner))
     # KenLM has room for only a few n-grams whose suffix is not listed, so they all get one.
     from ngramdb.packing.writing import write_trie
 
-    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=runner.resources.temp_dir or path.parent) as folder:
+    parent = runner.resources.temp_dir or (target and target.parent)
+    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=parent) as folder:
         filled = Path(folder) / "filled.pack"
         write_trie(root, entry, filled, runner, entry.id, suffixes=True)
         return write(TrieModel(filled, *layout.read(filled)))
@@ -83,14 +85,19 @@ def _longest_word(root: Path, entry: ModelEntry) -> int:
     return int(to_numpy(pc.binary_length(words)).max())
 
 
-def _save(pieces: Iterator[Any], path: Path, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
+def _save(pieces: Iterator[Any], path: Path | None, overwrite: bool) -> None:
+    """To standard output, if there is no path."""
+    if path is None:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+    elif path.exists() and not overwrite:
+        # Unlike `saving`, this needs no room for a second copy, and stops at the first difference.
         with path.open("rb") as file:
             if any(file.read(len(piece)) != bytes(piece) for piece in pieces) or file.read(1):
                 raise in_the_way(path)
-        return
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.writelines(pieces)
+    else:
+        with replacing(path) as draft, draft.open("wb") as file:
+            file.writelines(pieces)
 
 
 def _pieces(trie: TrieModel, runner: Runner, longest: int, compress: Compress) -> Iterator[Any]:

@@ -9,10 +9,9 @@ from ngramdb.arpa.fields import Fields, without_repeats
 from ngramdb.arpa.sections import Lines
 from ngramdb.editing import sorting
 from ngramdb.editing.rows import Rows
-from ngramdb.editing.translating import powers_of_ten
 from ngramdb.markers import BOS_ID, EOS_ID, UNK, UNK_ID
 from ngramdb.packing import lexicon
-from ngramdb.packing.model import PackedModel
+from ngramdb.packing.model import PackedModel, powers_of_ten
 from ngramdb.reading.streams import TextFile
 from ngramdb.sharding.ordering import changes
 from ngramdb.sharding.shuffle import LoadRows

@@ -126,7 +126,7 @@ def generate(model: "Model", **given: Any) -> None:
 @click.option("-o", "--output", metavar="FILE", required=True, help="The file to write.")
 @click.option("--bits", type=int, metavar="B", help="Quantize probabilities and backoffs to this many bits.")
 @click.option("--bloom", is_flag=True, help="Write an approximate Bloom-filter model of the counts.")
-@click.option("--error-rate", type=float, default=0.01, show_default=True, help="The Bloom filter's false positives.")
+@click.option("--error-rate", type=float, help="The Bloom filter's share of false positives.  [default: 0.01]")
 @options.overwrite
 def pack(db: "Database", **given: Any) -> None:
     """Write a model as one memory-mapped file.
@@ -142,7 +142,10 @@ def pack(db: "Database", **given: Any) -> None:
 @options.model
 @options.overwrite
 def export_arpa(db: "Database", **given: Any) -> None:
-    """Write a model as an ARPA file."""
+    """Write a model as an ARPA file.
+
+    A FILE that ends with .gz, .zst, .bz2 or .xz is compressed, and - is standard output.
+    """
     db.export_arpa(**given)
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from ngramdb.arrays import to_numpy
 from ngramdb.editing.rows import Rows
 from ngramdb.editing.tables import Piece, Table
-from ngramdb.editing.translating import Translated, powers_of_ten
+from ngramdb.editing.translating import Translated
 from ngramdb.errors import warn
 from ngramdb.markers import BOS_ID, EOS_ID
 from ngramdb.packing.cache import packed
+from ngramdb.packing.model import powers_of_ten
 from ngramdb.storage import parquet
 from ngramdb.storage.manifest import CountSet, File, ModelEntry
 from ngramdb.storage.transaction import Transaction
@@ -20,10 +21,15 @@ from ngramdb.storage.transaction import Transaction
 KNESER_NEY = ("kneser-ney", "modified-kneser-ney")
 
 
+def wanted_counts(entry: ModelEntry) -> str | None:
+    """The id of the counts to weigh a model by. Kneser-Ney's lower orders do not say how common a context is."""
+    return entry.counts if entry.method in KNESER_NEY else entry.settings.get("history_counts")
+
+
 def default_history(tx: Transaction, name: str) -> CountSet | ModelEntry:
-    """The model itself, except that Kneser-Ney's lower orders do not say how common a context is: its counts do."""
+    """The counts that the model wants, if it does and they are still there. Otherwise the model itself."""
     entry = tx.manifest.models[name]
-    wanted = entry.counts if entry.method in KNESER_NEY else entry.settings.get("history_counts")
+    wanted = wanted_counts(entry)
     for counts in tx.manifest.counts.values():
         if counts.id == wanted and counts.order >= entry.order:
             return counts

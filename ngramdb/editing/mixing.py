@@ -17,12 +17,12 @@ from ngramdb.editing.renormalizing import NewModel
 from ngramdb.editing.requirements import require_smoothed, task_rows, tolerance_of
 from ngramdb.editing.rows import Rows
 from ngramdb.editing.tables import Piece, Table
-from ngramdb.editing.translating import NO_WORD, Translated, powers_of_ten
+from ngramdb.editing.translating import NO_WORD, Translated
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
 from ngramdb.markers import BOS_ID, MARKERS, UNK_ID
 from ngramdb.packing.cache import packed
-from ngramdb.packing.model import PackedModel
+from ngramdb.packing.model import PackedModel, powers_of_ten
 from ngramdb.reading import ReadOptions, resolve
 from ngramdb.sharding.ordering import changes
 from ngramdb.sharding.shuffle import LoadRows

@@ -17,7 +17,7 @@ import numpy as np
 
 from ngramdb.arrays import to_columns, to_numpy
 from ngramdb.editing import cutting, sorting
-from ngramdb.editing.histories import CountedHistory, History, ModelledHistory, default_history
+from ngramdb.editing.histories import CountedHistory, History, ModelledHistory, default_history, wanted_counts
 from ngramdb.editing.renormalizing import NewModel, context_sums
 from ngramdb.editing.requirements import require_smoothed, task_rows, tolerance_of
 from ngramdb.editing.rows import Rows
@@ -51,8 +51,13 @@ def prune(
     words = entry.vocabulary.size
     if max_ngrams is not None and max_ngrams < words:
         raise NgramdbError(f"--max-ngrams must be at least {words}, since every word of {source!r} keeps its unigram")
+    made_with = functools.partial(fingerprint, "pruned", entry.id, threshold, max_ngrams)
+    held = tx.manifest.models.get(name)
+    if held and not history_model and held.id == made_with(wanted_counts(entry)):
+        # The job is done, even if those counts have since been replaced.
+        return
     basis = tx.manifest.models[history_model] if history_model else default_history(tx, source)
-    model_id = fingerprint("pruned", entry.id, basis.id, threshold, max_ngrams)
+    model_id = made_with(basis.id)
     if not tx.needs_model(name, model_id, overwrite):
         return
 

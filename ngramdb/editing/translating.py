@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ngramdb.packing.model import PackedModel
+from ngramdb.packing.model import PackedModel, powers_of_ten
 from ngramdb.storage.files import save_array
 
 # Has probability 0 as a word, and matches nothing in a context.
@@ -31,8 +31,3 @@ class Translated:
     def probs(self, ngrams: np.ndarray) -> np.ndarray:
         """The probability of the last word of each row, given the ones before it."""
         return powers_of_ten(self.model.score_ngrams(self.own_ids(ngrams))[0])
-
-
-def powers_of_ten(logs: np.ndarray) -> np.ndarray:
-    """Several times as fast as `10 ** logs`."""
-    return np.exp(np.log(10) * logs)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ngramdb.arrays import Columns
-from ngramdb.editing.translating import NO_WORD, powers_of_ten
+from ngramdb.editing.translating import NO_WORD
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
 from ngramdb.execution.tasks import Runner
 from ngramdb.markers import UNK_ID
-from ngramdb.packing.model import PackedModel
+from ngramdb.packing.model import PackedModel, powers_of_ten
 from ngramdb.reading import Chunk, Source
 from ngramdb.tokenizing import Tokenizer
 

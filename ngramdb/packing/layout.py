@@ -115,7 +115,10 @@ def read(path: Path) -> tuple[Header, np.ndarray]:
     with path.open("rb") as file:
         signature = file.read(len(SIGNATURE))
         if signature[:-1] != MAGIC:
-            raise NgramdbError(f"{path} is not a packed model: `ngramdb pack` makes one from a database")
+            raise NgramdbError(
+                f"{path} is not a packed model: `ngramdb pack` makes one from a database, "
+                "and `ngramdb import-arpa` makes a database from an ARPA file"
+            )
         if signature != SIGNATURE:
             raise NgramdbError(
                 f"{path} has layout version {signature[-1]}, and this ngramdb reads version {VERSION}: pack it again"

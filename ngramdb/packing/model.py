@@ -93,7 +93,9 @@ class PackedModel(ABC):
 
     def distribution(self, context_ids: Context) -> np.ndarray:
         """The probability of every id after the context."""
-        return np.nan_to_num(10.0 ** self._log_distribution(self._recent(context_ids)), copy=False)
+        logs = self._log_distribution(self._recent(context_ids))
+        # `fmax` makes 0 of NaN.
+        return np.fmax(powers_of_ten(logs), 0, out=logs)
 
     def top(self, context_ids: Context, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The ids and probabilities of the k likeliest next words, ties by id."""
@@ -103,7 +105,7 @@ class PackedModel(ABC):
         # A later word must beat the k-th of the first ones, since it would lose a tie.
         later = logs[split:] > np.partition(logs[ids], -k)[-k] if 0 < k <= len(ids) else ~np.isnan(logs[split:])
         ids = np.concatenate([ids, split + np.flatnonzero(later)])
-        probs = 10.0 ** logs[ids]
+        probs = powers_of_ten(logs[ids])
         best = np.argsort(-probs, kind="stable")[: max(k, 0)]
         return ids[best].astype(np.int32), probs[best]
 
@@ -116,6 +118,12 @@ class PackedModel(ABC):
 
     def _bytes(self, n: int, name: int) -> np.ndarray:
         return layout.view(self._data, self.header.levels[n][name])
+
+
+def powers_of_ten(logs: np.ndarray) -> np.ndarray:
+    """Several times as fast as `10 ** logs`."""
+    natural = np.log(10) * logs
+    return np.exp(natural, out=natural)
 
 
 @kernel(Ids, Nodes)

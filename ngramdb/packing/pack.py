@@ -14,7 +14,7 @@ from ngramdb.storage.manifest import Manifest, ModelEntry
 from ngramdb.storage.outputs import destination, in_the_way
 
 MIN_BITS, MAX_BITS = 2, 25
-MIN_ERROR_RATE, MAX_ERROR_RATE = 1e-9, 0.5
+MIN_ERROR_RATE, DEFAULT_ERROR_RATE, MAX_ERROR_RATE = 1e-9, 0.01, 0.5
 
 
 def pack(
@@ -26,15 +26,20 @@ def pack(
     *,
     bits: int | None = None,
     bloom: bool = False,
-    error_rate: float = 0.01,
+    error_rate: float | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write a trie of 32-bit or quantized values, or a Bloom filter of the model's counts."""
+    if str(path) == "-":
+        raise NgramdbError("a packed model cannot go to standard output: name a file")
     path = destination(path)
     if bloom and bits is not None:
         raise NgramdbError("give --bits or --bloom, not both: a Bloom filter holds counts, not probabilities")
-    if bits is not None and not MIN_BITS <= bits <= MAX_BITS:
-        raise NgramdbError(f"--bits must be from {MIN_BITS} to {MAX_BITS}, not {bits}")
+    if error_rate is not None and not bloom:
+        raise NgramdbError("--error-rate goes with --bloom")
+    if bits is not None and bits not in range(MIN_BITS, MAX_BITS + 1):
+        raise NgramdbError(f"--bits must be from {MIN_BITS} to {MAX_BITS}, and whole, not {bits!r}")
+    bits, error_rate = bits and int(bits), DEFAULT_ERROR_RATE if error_rate is None else float(error_rate)
     if not MIN_ERROR_RATE <= error_rate <= MAX_ERROR_RATE:
         raise NgramdbError(f"--error-rate must be from {MIN_ERROR_RATE} to {MAX_ERROR_RATE}, not {error_rate}")
     recipe = fingerprint(entry.id, bits, error_rate if bloom else None)

@@ -2,11 +2,11 @@
 
 import itertools
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from ngramdb.execution.resources import Resources
 from ngramdb.execution.tasks import Runner, start
@@ -19,6 +19,29 @@ MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 1 << 18, 1 << 20
 MEMORY_PER_BYTE = 40
 # Files other than plain text are mostly compressed.
 COMPRESSION = 3
+FILES_A_TASK = 64
+
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+T = TypeVar("T", bound=_Sized)
+
+
+def grouped(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Runs of items that fit in `size` bytes together, so that small files share a task."""
+    group: list[T] = []
+    held = 0
+    for item in items:
+        if group and (held + item.size > size or len(group) == FILES_A_TASK):
+            yield group
+            group, held = [], 0
+        group.append(item)
+        held += item.size
+    if group:
+        yield group
 
 
 @dataclass(frozen=True)

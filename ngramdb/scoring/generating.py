@@ -9,6 +9,7 @@ from ngramdb.markers import BOS, EOS, UNK
 from ngramdb.scoring.scorer import Distribution
 from ngramdb.storage.manifest import TokenizerSettings
 
+BLOCK_WORDS = 1024
 _CHINESE = r"[\u3000-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]"
 
 
@@ -37,8 +38,17 @@ def _draw(distribution: Distribution, random: np.random.Generator, temperature: 
         return words[int(weights.argmax())].as_py()
     if temperature != 1:
         weights = (weights / weights.max()) ** (1 / temperature)
-    bounds = np.cumsum(weights)
-    return words[int(np.searchsorted(bounds, random.random() * bounds[-1], "right"))].as_py()
+    return words[_place(weights, random.random())].as_py()
+
+
+def _place(weights: np.ndarray, share: float) -> int:
+    """Where the running sum passes this share of the total. It is found by blocks, since `cumsum` is slow."""
+    blocks = np.cumsum(np.add.reduceat(weights, np.arange(0, len(weights), BLOCK_WORDS)))
+    block = int(np.searchsorted(blocks, share * blocks[-1], "right"))
+    bounds = np.cumsum(weights[block * BLOCK_WORDS :][:BLOCK_WORDS])
+    # The two sums of a block may round differently.
+    rest = min(share * blocks[-1] - (blocks[block - 1] if block else 0), np.nextafter(bounds[-1], 0))
+    return block * BLOCK_WORDS + int(np.searchsorted(bounds, rest, "right"))
 
 
 def as_text(words: list[str], tokenizer: TokenizerSettings) -> str:

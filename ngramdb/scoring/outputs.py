@@ -1,36 +1,28 @@
-"""Writing annotated documents to one Parquet file, or to a folder with a file for each input.
-
-A file appears whole or not at all, and its metadata holds a stamp of all that determines it. That is how a repeated
-job knows what is done.
-"""
+"""Writing annotated documents to one Parquet file, or to a folder with a file for each input."""
 
 import itertools
 import os
 import posixpath
-import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pyarrow import fs
 
 from ngramdb.errors import NgramdbError
 from ngramdb.reading import Source
-from ngramdb.reading.locations import Location, explained, locate
+from ngramdb.reading.locations import Location, locate
 from ngramdb.scoring.annotating import Annotator, Piece, Rows, annotate, pieces
-from ngramdb.scoring.batch import Batch, Cutter
+from ngramdb.scoring.batch import Batch, Cutter, grouped
+from ngramdb.scoring.publishing import kind_of, publish, remove_drafts, stamp_of, write_draft
 from ngramdb.scoring.tally import Tally
-from ngramdb.storage.files import DRAFT_PREFIX, sync
 from ngramdb.storage.jobs import fingerprint
 
-STAMP = b"ngramdb.scores"
 SUFFIX = ".parquet"
 COMPRESSIONS = (".gz", ".zst", ".bz2")
-ROW_GROUP_BYTES = 16 << 20
+PUBLISHERS = 8
 
 
 @dataclass(frozen=True)
@@ -56,27 +48,27 @@ def write(
     if not outputs:
         return Tally()
     annotator = annotator_for([source for output in outputs for source in output.sources])
-    # A small file is one task from end to end. A large one is shared among the workers, chunk by chunk.
+    # One task takes a small file from end to end. A large one is shared among the workers, chunk by chunk.
     share = sum(output.size for output in outputs) // (2 * batch.runner.workers)
     small, large = ([each for each in outputs if (each.size < share) == is_small] for is_small in (True, False))
-    alone = [(annotator, each, batch.scratch, batch.cutter) for each in small]
+    tasks = [(annotator, each, batch.scratch, batch.cutter) for each in grouped(small, min(share, batch.cutter.size))]
     tallies = itertools.chain(
-        batch.runner.stream("score", _write_alone, alone, ahead=16),
-        (_write_shared(annotator, each, batch) for each in large),
+        itertools.chain.from_iterable(batch.runner.stream("score", _write_small, tasks, ahead=16)),
+        (_write_large(annotator, each, batch) for each in large),
     )
     total = Tally()
     for output, tally in zip(small + large, tallies, strict=True):
-        if batch.is_on_cluster and _stamp_of(output.location) != output.stamp:
+        if batch.is_on_cluster and stamp_of(output.location) != output.stamp:
             raise NgramdbError(f"a worker wrote {output.location} where only it can see it: write to shared storage")
         total += tally
-    _remove_drafts([output.location for output in outputs])
+    remove_drafts([output.location for output in outputs])
     return total
 
 
 def _plan(sources: list[Source], address: str | os.PathLike[str]) -> dict[Location, list[Source]]:
     """Which file takes which sources."""
     location = locate(address)
-    if os.fspath(address).endswith(("/", os.sep)) or _kind(location) == fs.FileType.Directory:
+    if os.fspath(address).endswith(("/", os.sep)) or kind_of(location) == fs.FileType.Directory:
         # The folder may lie within the inputs' own, where a repeated job finds what it wrote.
         plan = _plan_folder([each for each in sources if not _is_output_in(location, each)] or sources, location)
     elif location.path.lower().endswith(SUFFIX):
@@ -113,7 +105,7 @@ def _stem(name: str) -> str:
 
 def _is_output_in(place: Location, source: Source) -> bool:
     is_within = source.path is not None and f"{_real(source.path)}/".startswith(f"{_real(str(place))}/")
-    return is_within and bool(_stamp_of(locate(str(source.path))))
+    return is_within and bool(stamp_of(locate(str(source.path))))
 
 
 def _real(address: str) -> str:
@@ -128,7 +120,7 @@ def _pending(batch: Batch, plan: dict[Location, list[Source]], recipe: str, over
     for location, sources in plan.items():
         names = [source.name.encode(errors="replace") for source in sources] if len(sources) > 1 else []
         stamp = fingerprint(recipe, names, [next(digests) if each.path else each.fingerprint() for each in sources])
-        held = _stamp_of(location)
+        held = stamp_of(location)
         if held not in (None, stamp) and not overwrite:
             origin = "other inputs, another model or other settings" if held else "something else"
             raise NgramdbError(f"{location} already exists, and was made from {origin}: replace it with --overwrite")
@@ -141,28 +133,21 @@ def _fingerprint(source: Source) -> str:
     return source.fingerprint()
 
 
-def _kind(location: Location) -> fs.FileType:
-    with explained(location, "write"):
-        return location.filesystem.get_file_info(location.path).type
+def _write_small(annotator: Annotator, outputs: list[Output], scratch: Path, cutter: Cutter) -> list[Tally]:
+    tallies, published = [], []
+    # Waiting for the disk to take a tiny file is slower than scoring it, so several wait at once.
+    with ThreadPoolExecutor(PUBLISHERS) as publishers:
+        for output in outputs:
+            rows = Rows(annotate(annotator, chunk, scratch) for chunk in cutter.chunks(output.sources[0]))
+            draft = write_draft(rows, output.location, output.stamp, scratch)
+            published.append(publishers.submit(publish, draft, output.location))
+            tallies.append(rows.tally)
+    for each in published:
+        each.result()
+    return tallies
 
 
-def _stamp_of(location: Location) -> str | None:
-    """None if there is no such file, and the empty string if it is not one of ours."""
-    if _kind(location) == fs.FileType.NotFound:
-        return None
-    with explained(location), location.open() as file, suppress(pa.ArrowInvalid):
-        return (pq.read_metadata(file).metadata or {}).get(STAMP, b"").decode()
-    return ""
-
-
-def _write_alone(annotator: Annotator, output: Output, scratch: Path, cutter: Cutter) -> Tally:
-    chunks = cutter.chunks(output.sources[0])
-    return _write_file(
-        (annotate(annotator, chunk, scratch) for chunk in chunks), output.location, output.stamp, scratch
-    )
-
-
-def _write_shared(annotator: Annotator, output: Output, batch: Batch) -> Tally:
+def _write_large(annotator: Annotator, output: Output, batch: Batch) -> Tally:
     target = output.location, output.stamp, batch.scratch
     if len(output.sources) == 1 and not batch.is_on_cluster:
         return _write_file(pieces(annotator, batch, output.sources), *target)
@@ -172,60 +157,5 @@ def _write_shared(annotator: Annotator, output: Output, batch: Batch) -> Tally:
 
 def _write_file(pieces: Iterable[Piece], location: Location, stamp: str, scratch: Path) -> Tally:
     rows = Rows(pieces)
-    groups = _row_groups(rows)
-    group = next(groups)
-    with (
-        _publishing(location, scratch) as draft,
-        pa.OSFile(os.fsencode(draft), "wb") as sink,
-        pq.ParquetWriter(sink, group.schema) as writer,
-    ):
-        writer.add_key_value_metadata({STAMP: stamp})
-        writer.write_table(group)
-        for group in groups:
-            writer.write_table(group)
+    publish(write_draft(rows, location, stamp, scratch), location)
     return rows.tally
-
-
-def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    held: list[pa.Table] = []
-    size = 0
-    for table in tables:
-        held.append(table)
-        size += table.nbytes
-        if size >= ROW_GROUP_BYTES:
-            yield pa.concat_tables(held)
-            held, size = [], 0
-    if held:
-        yield pa.concat_tables(held)
-
-
-@contextmanager
-def _publishing(location: Location, scratch: Path) -> Iterator[Path]:
-    """A local path to write to. Its name keeps it out of `*.parquet`, should a kill leave it behind."""
-    folder = scratch if location.is_remote else Path(location.path).parent
-    draft = folder / f"{_draft_name(location)}-{uuid.uuid4().hex[:12]}"
-    with explained(location, "write"):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            if location.is_remote:
-                filesystems = {"source_filesystem": fs.LocalFileSystem(), "destination_filesystem": location.filesystem}
-                fs.copy_files(str(draft), location.path, **filesystems)
-            else:
-                sync(draft)
-                draft.replace(location.path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def _draft_name(location: Location) -> str:
-    return DRAFT_PREFIX + fingerprint(os.fsencode(posixpath.basename(location.path)))[:12]
-
-
-def _remove_drafts(written: list[Location]) -> None:
-    """Clear away what killed attempts at these files left."""
-    ours = {(Path(each.path).parent, _draft_name(each)) for each in written if not each.is_remote}
-    for folder in {folder for folder, _ in ours}:
-        for draft in folder.glob(f"{DRAFT_PREFIX}*"):
-            if (folder, draft.name.rpartition("-")[0]) in ours:
-                draft.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.reading import Chunk
-from ngramdb.scoring.batch import Batch
+from ngramdb.scoring.batch import Batch, grouped
 from ngramdb.scoring.scorer import Scorer
 from ngramdb.scoring.tally import Tally
 
@@ -71,7 +71,7 @@ def perplexity(log10_prob: float | np.ndarray, tokens: int | np.ndarray) -> np.n
 
 
 def measure(model: str, scorer: Scorer, batch: Batch) -> Perplexity:
-    groups = _grouped(batch.chunks(batch.sources, loose=True), batch.cutter.size)
+    groups = grouped(batch.chunks(batch.sources, loose=True), batch.cutter.size)
     tally = sum(batch.runner.stream("score", _tally, ((scorer, group) for group in groups)), Tally())
     if not tally.sentences:
         others = " or in the other inputs" * (len(batch.sources) > 1)
@@ -80,19 +80,6 @@ def measure(model: str, scorer: Scorer, batch: Batch) -> Perplexity:
     if tally.zeros:
         warn(f"{model} gives probability 0 to {tally.zeros:,} tokens, so the perplexity is infinite")
     return Perplexity.of(model, tally)
-
-
-def _grouped(chunks: Iterable[Chunk], size: int) -> Iterator[list[Chunk]]:
-    """Runs of chunks that fit in `size` together, so that small files share a task."""
-    group: list[Chunk] = []
-    held = 0
-    for chunk in chunks:
-        if group and held + chunk.size > size:
-            yield group
-            group, held = [], 0
-        group.append(chunk)
-        held += chunk.size
-    yield group
 
 
 def _tally(scorer: Scorer, chunks: list[Chunk]) -> Tally:

@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -52,6 +53,12 @@ def parse(path, words):
             tables.probs[ngram] = 10 ** float(prob)
             tables.backoffs[ngram] = 10 ** float(backoff[0]) if backoff else 1.0
     return tables
+
+
+def test_a_dash_is_standard_output(tmp_path, monkeypatch, capsysbinary):
+    monkeypatch.chdir(tmp_path)
+    assert not export_tables(BIGRAMS, Path(), "-").exists()
+    assert capsysbinary.readouterr().out.decode() == BIGRAMS_ARPA
 
 
 def test_a_bigram_model_to_the_byte(tmp_path):

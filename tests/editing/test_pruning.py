@@ -35,9 +35,9 @@ def survivors(model, threshold, history=None):
     return kept
 
 
-def frequencies(db, **options):
+def frequencies(db):
     """A model whose chain rule gives each context's counted frequency."""
-    return plain.read(db, db.estimate("mle", **options).name)
+    return plain.read(db, db.estimate("mle").name)
 
 
 @pytest.fixture
@@ -61,9 +61,9 @@ def test_drops_the_rows_whose_divergence_is_below_the_threshold(db, method):
 
 
 def test_a_pruned_model_is_pruned_again_in_small_pieces(tmp_path, monkeypatch):
+    history = frequencies(ngramdb.build(tmp_path / "whole", plain.text(3), order=4))
     plain.shrink(monkeypatch)
     db = ngramdb.build(tmp_path / "db", plain.text(3), order=4, name="lm")
-    history = frequencies(db)
     for source, name, threshold in (("lm", "once", 3e-4), ("once", "twice", 2e-3)):
         db.prune(name, model=source, threshold=threshold)
         assert set(plain.read(db, name).probs) == survivors(plain.read(db, source), threshold, history)
@@ -89,10 +89,14 @@ def test_kneser_ney_is_weighed_by_all_its_counts_and_leaves_nothing_else(db):
 
 
 def test_kneser_ney_without_its_counts_weighs_the_contexts_itself(db):
+    db.prune("earlier", threshold=1e-3)
+    earlier = plain.entry_of(db, "earlier")
     db.ingest(["f e d c b a"])
     db.count()
+    db.prune("earlier", threshold=1e-3)
+    assert plain.entry_of(db, "earlier") == earlier
     with pytest.warns(UserWarning, match="counts of 'lm' have been replaced"):
-        db.prune("small", threshold=1e-3)
+        db.prune("small", model="lm", threshold=1e-3)
     assert set(plain.read(db, "small").probs) == survivors(plain.read(db, "lm"), 1e-3)
 
 

@@ -62,6 +62,8 @@ def test_packing_again_changes_nothing_and_other_content_needs_overwrite(tmp_pat
     [
         ({"bits": 1}, "from 2 to 25"),
         ({"bits": 26}, "from 2 to 25"),
+        ({"bits": 8.5}, "whole"),
+        ({"error_rate": 0.1}, "goes with --bloom"),
         ({"bits": 8, "bloom": True}, "not both"),
         ({"bloom": True, "error_rate": 0}, "--error-rate"),
         ({"name": "db"}, "is a folder"),

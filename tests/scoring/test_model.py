@@ -69,6 +69,19 @@ def test_words_are_drawn_by_their_tempered_probability(tmp_path, temperature, sh
     assert drawn.keys() <= {"a", "b"} and drawn["a"] / 1500 == approx(share, abs=0.03)
 
 
+def test_a_seed_draws_the_same_words_whatever_the_blocks(english, monkeypatch):
+    expected = english.generate(seed=3, count=3)
+    monkeypatch.setattr("ngramdb.scoring.generating.BLOCK_WORDS", 7)
+    assert english.generate(seed=3, count=3) == expected
+
+
+def test_tokens_may_be_numbers_or_empty_but_not_bytes(tmp_path):
+    model = ngramdb.build(tmp_path / "db", [["1", "2"], ["1", ""]], order=2, method="mle").model()
+    assert model.prob(2, [1]) == model.prob("", [1]) == approx(0.5)
+    with pytest.raises(NgramdbError, match="not bytes"):
+        model.log10_prob(b"1 2")
+
+
 def test_generates_unk_only_as_a_last_resort(tmp_path, route):
     model = ngramdb.build(tmp_path / "db", ["a <unk>", *["<unk>"] * 50], order=2, method="mle").model()
     assert model.generate(seed=0) == "a <unk>"

@@ -6,7 +6,8 @@ from polars.testing import assert_frame_equal
 
 import ngramdb
 from ngramdb import NgramdbError
-from ngramdb.scoring import batch, outputs
+from ngramdb.reading.locations import locate
+from ngramdb.scoring import batch, publishing
 from tests.support import DATA
 
 LINES = (DATA / "english.test.txt").read_text().splitlines()
@@ -30,7 +31,7 @@ def versions(folder):
 def test_a_file_holds_what_the_frame_does(english, tmp_path, monkeypatch, per):
     expected = english.score(DATA / "english.test.txt", per=per)
     monkeypatch.setattr(batch, "MAX_CHUNK_BYTES", 100)
-    monkeypatch.setattr(outputs, "ROW_GROUP_BYTES", 500)
+    monkeypatch.setattr(publishing, "ROW_GROUP_BYTES", 500)
     assert english.score(DATA / "english.test.txt", tmp_path / "out.parquet", per=per) is None
     assert_frame_equal(pl.read_parquet(tmp_path / "out.parquet"), expected)
 
@@ -90,7 +91,7 @@ def test_a_user_s_file_is_safe(english, tmp_path):
 
 def test_a_failure_leaves_the_old_file_and_no_draft(english, tmp_path, monkeypatch):
     monkeypatch.setattr(batch, "MAX_CHUNK_BYTES", 100)
-    monkeypatch.setattr(outputs, "ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr(publishing, "ROW_GROUP_BYTES", 1)
     out = tmp_path / "out/scores.parquet"
     english.score(["a"], out)
     before = versions(out.parent)
@@ -100,9 +101,18 @@ def test_a_failure_leaves_the_old_file_and_no_draft(english, tmp_path, monkeypat
     assert versions(out.parent) == before
 
 
+def test_small_files_that_came_before_a_bad_one_are_kept(english, tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(40):
+        (tmp_path / f"in/{number:02}.txt").write_bytes(b"the \xff" if number == 39 else b"the bank")
+    with pytest.raises(NgramdbError, match=r"39\.txt"):
+        english.score(tmp_path / "in", f"{tmp_path}/out/")
+    assert sorted(versions(tmp_path / "out")) == [f"{number:02}.parquet" for number in range(39)]
+
+
 def test_a_killed_attempt_s_draft_is_cleared(english, tmp_path):
     out = tmp_path / "out.parquet"
-    (tmp_path / f"{outputs._draft_name(outputs.locate(out))}-0123456789ab").write_text("half")
+    (tmp_path / f"{publishing._draft_name(locate(out))}-0123456789ab").write_text("half")
     english.score(["a"], out)
     assert list(versions(tmp_path)) == ["out.parquet"]
 
