@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 from ngramdb.execution.resources import Resources
 from ngramdb.execution.tasks import Runner, start
 from ngramdb.reading import Chunk, ReadOptions, Source, resolve
+from ngramdb.reading.cutting import cut
 from ngramdb.scoring.choosing import Scorers
 from ngramdb.scoring.scorer import Scorer
 
@@ -52,14 +53,13 @@ class Cutter:
     memory_per_byte: int
     resources: Resources
 
-    def chunks(self, source: Source, loose: bool = False) -> Iterator[Chunk]:
-        for chunk in source.chunks(self.size, loose=loose):
-            if chunk.size > 2 * self.size:
-                self.resources.require(chunk.size * self.memory_per_byte, f"the longest document of {chunk.name}")
-            yield chunk
+    def chunks(self, source: Source) -> Iterator[Chunk]:
+        return map(self.checked, source.chunks(self.size))
 
-    def spooled(self, source: Source, loose: bool) -> list[Chunk]:
-        return [chunk.spooled() for chunk in self.chunks(source, loose)]
+    def checked(self, chunk: Chunk) -> Chunk:
+        if chunk.size > 2 * self.size:
+            self.resources.require(chunk.size * self.memory_per_byte, f"the longest document of {chunk.name}")
+        return chunk
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,8 @@ class Batch:
 
     def chunks(self, sources: Sequence[Source], loose: bool = False) -> Iterator[Chunk]:
         """The chunks of the sources, in order. With `loose`, one may end within a document."""
-        if self.is_on_cluster and all(source.path for source in sources):
-            # A compressed file is read to be cut, and its text is not to pass through the client.
-            cuts = self.runner.stream("cut", Cutter.spooled, ((self.cutter, source, loose) for source in sources))
-            return itertools.chain.from_iterable(cuts)
-        return (chunk for source in sources for chunk in self.cutter.chunks(source, loose))
+        cuts = cut(sources, self.cutter.size, self.runner, loose=loose)
+        return map(self.cutter.checked, itertools.chain.from_iterable(cuts))
 
     def choose(self, scorers: Scorers, sources: Sequence[Source] | None = None) -> Scorer:
         """The scorer that suits the size of these sources, or of all."""

@@ -13,6 +13,7 @@ from pyarrow import fs
 
 from ngramdb.errors import NgramdbError
 from ngramdb.reading import Source
+from ngramdb.reading.cutting import fingerprints
 from ngramdb.reading.locations import Location, locate
 from ngramdb.scoring.annotating import Annotator, Piece, Rows, annotate, pieces
 from ngramdb.scoring.batch import Batch, Cutter, grouped
@@ -114,12 +115,10 @@ def _real(address: str) -> str:
 
 def _pending(batch: Batch, plan: dict[Location, list[Source]], recipe: str, overwrite: bool) -> list[Output]:
     outputs = []
-    # A frame cannot be sent to a worker.
-    files = [(source,) for sources in plan.values() for source in sources if source.path]
-    digests = iter(batch.runner.map("fingerprint", _fingerprint, files))
+    digests = iter(fingerprints([source for sources in plan.values() for source in sources], batch.runner))
     for location, sources in plan.items():
         names = [source.name.encode(errors="replace") for source in sources] if len(sources) > 1 else []
-        stamp = fingerprint(recipe, names, [next(digests) if each.path else each.fingerprint() for each in sources])
+        stamp = fingerprint(recipe, names, [next(digests) for _ in sources])
         held = stamp_of(location)
         if held not in (None, stamp) and not overwrite:
             origin = "other inputs, another model or other settings" if held else "something else"
@@ -127,10 +126,6 @@ def _pending(batch: Batch, plan: dict[Location, list[Source]], recipe: str, over
         if held != stamp:
             outputs.append(Output(location, sources, stamp))
     return outputs
-
-
-def _fingerprint(source: Source) -> str:
-    return source.fingerprint()
 
 
 def _write_small(annotator: Annotator, outputs: list[Output], scratch: Path, cutter: Cutter) -> list[Tally]:
