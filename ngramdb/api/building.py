@@ -1,20 +1,20 @@
 """Taking text to counts, and looking after a database."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ngramdb.api.base import Inputs, PathLike, take_reading
+from ngramdb.api.base import Inputs, take_reading
 from ngramdb.api.estimating import Estimating
-from ngramdb.corpus.ingest import ingest
+from ngramdb.corpus.ingest import ingest, settle_tokenizer
 from ngramdb.counting import count_sets
-from ngramdb.counting.word_list import read_word_list
+from ngramdb.counting.word_list import WordList, read_word_list
+from ngramdb.estimating.asking import Asked
 from ngramdb.reading import ReadOptions
 from ngramdb.storage.manifest import WHOLE
 
 if TYPE_CHECKING:
     import polars as pl
-
-WordList = PathLike | Iterable[str]
 
 
 class Building(Estimating):
@@ -37,23 +37,18 @@ class Building(Estimating):
         With `overwrite` the corpus becomes exactly these inputs; without, they are added to it.
         """
         reading = take_reading(options)
-        self._check_estimate(order=order, **options)
+        asked, how = Asked.of(order=order, overwrite=overwrite, **options), ReadOptions(**reading)
         with self._store.write() as tx:
-            ingest(
-                tx,
-                inputs,
-                ReadOptions(**reading),
-                tokenizer=tokenizer,
-                lowercase=lowercase,
-                sentences=sentences,
-                overwrite=overwrite,
-                replace_all=overwrite,
-            )
+            # All that can be refused comes before the long steps.
+            settle_tokenizer(tx, tokenizer, lowercase, sentences, replace_all=overwrite)
+            words = count_sets.choose_words(read_word_list(tx, vocab), vocab_size, min_count)
+            dev = asked.open_dev(tx, reading)
+            ingest(tx, inputs, how, overwrite=overwrite, replace_all=overwrite, check=partial(asked.check_names, tx))
+            asked.check_documents(tx)
             held = tx.manifest.counts.get(WHOLE)
             counted_order = max(order, held.order) if order and held and not overwrite else order
-            words = count_sets.choose_words(read_word_list(tx, vocab), vocab_size, min_count)
             count_sets.count(tx, counted_order, None, words, overwrite)
-            self._estimate(tx, order=order, overwrite=overwrite, reading=reading, **options)
+            asked.estimate(tx, dev)
 
     def ingest(
         self,
@@ -72,9 +67,8 @@ class Building(Estimating):
         """
         options = ReadOptions(**reading)
         with self._store.write() as tx:
-            ingest(
-                tx, inputs, options, tokenizer=tokenizer, lowercase=lowercase, sentences=sentences, overwrite=overwrite
-            )
+            settle_tokenizer(tx, tokenizer, lowercase, sentences)
+            ingest(tx, inputs, options, overwrite=overwrite)
 
     def count(
         self,

@@ -1,20 +1,17 @@
 """Making models from counts, and comparing them."""
 
-import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from ngramdb.api.base import Base, Inputs, take_reading
 from ngramdb.counting import count_sets
-from ngramdb.errors import NgramdbError, warn
+from ngramdb.estimating.asking import Asked
 from ngramdb.estimating.fitting.held_out import HeldOut
-from ngramdb.estimating.groups import count_groups
 from ngramdb.estimating.methods import DEFAULT_METHOD, METHODS, find_method
-from ngramdb.estimating.pipeline import Request, add_model
+from ngramdb.estimating.pipeline import Request
 from ngramdb.reading import ReadOptions
-from ngramdb.storage.transaction import Transaction
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,9 +26,11 @@ class Estimating(Base):
         `overwrite` replaces a different model of that name. Other keywords are the method's parameters, such as `k`.
         """
         reading = take_reading(options)
-        self._check_estimate(method, **options)
+        asked = Asked.of(method, **options)
         with self._store.write() as tx:
-            names = self._estimate(tx, method, reading=reading, **options)
+            asked.check_names(tx)
+            asked.check_documents(tx)
+            names = asked.estimate(tx, asked.open_dev(tx, reading))
         return self.model(names) if isinstance(names, str) else {key: self.model(name) for key, name in names.items()}
 
     def compare(
@@ -74,62 +73,6 @@ class Estimating(Base):
                         tx, f"{method.name} order {order}" if len(asked) > 1 else method.name, request
                     )
             return comparison.ranked()
-
-    def _check_estimate(
-        self,
-        method: str = DEFAULT_METHOD,
-        *,
-        name: str | None = None,
-        order: int | None = None,
-        overwrite: bool = False,
-        reading: dict[str, Any] | None = None,
-        dev: Inputs = None,
-        where: str | None = None,
-        by: str | None = None,
-        param: Mapping[str, Any] | None = None,
-        **params: Any,
-    ) -> None:
-        """Refuse what `_estimate` would, as far as that can be known without the counts."""
-        count_sets.check_order(order)
-        find_method(method).read({**(param or {}), **params}, order, dev is not None)
-        if by is not None and not (isinstance(by, str) and by):
-            raise NgramdbError(f"--by takes the name of one column, not {by!r}")
-        if name == "":
-            raise NgramdbError("a model's name cannot be empty")
-
-    def _estimate(
-        self,
-        tx: Transaction,
-        method: str = DEFAULT_METHOD,
-        *,
-        name: str | None = None,
-        order: int | None = None,
-        overwrite: bool = False,
-        reading: dict[str, Any] | None = None,
-        dev: Inputs = None,
-        where: str | None = None,
-        by: str | None = None,
-        param: Mapping[str, Any] | None = None,
-        **params: Any,
-    ) -> str | dict[Any, str]:
-        """The model's name, or that of each group's."""
-        found = find_method(method)
-        model_order = order or count_sets.counts_for(tx).order
-        whole = count_sets.counts_for(tx, model_order)
-        given = found.read({**(param or {}), **params}, model_order, dev is not None)
-        if dev is not None and not found.fitter:
-            warn(f"{found.name} has nothing to tune, so --dev is not used")
-        text = HeldOut.open(tx, dev, reading or {}) if dev is not None and found.fitter else None
-        request = Request(whole, found, model_order, given, text)
-        if by is None:
-            name = name or (found.name if where is None else f"{found.name} where {where}")
-            add_model(tx, dataclasses.replace(request, counts=count_sets.counts_for(tx, order, where)), name, overwrite)
-            return name
-        names = {}
-        for group, counts in count_groups(tx, by, where):
-            names[group.value] = f"{name}/{group.label}" if name else group.label
-            add_model(tx, dataclasses.replace(request, counts=counts, group=group), names[group.value], overwrite)
-        return names
 
 
 def _listed(values: Any) -> list[Any]:

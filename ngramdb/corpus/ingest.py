@@ -40,19 +40,16 @@ def ingest(
     inputs: Any,
     options: ReadOptions,
     *,
-    tokenizer: str | None,
-    lowercase: bool | None,
-    sentences: str | None,
     overwrite: bool,
     replace_all: bool = False,
     check: Callable[[bool], None] | None = None,
 ) -> None:
-    """Append the inputs that are not held yet. A tokenizer option that is None is the database's, or the default.
+    """Append the inputs that are not held yet, with the database's tokenizer.
 
     `overwrite` replaces a file whose content has changed. `replace_all` makes the corpus exactly these inputs.
     `check` can refuse before any text is tokenized. It is told whether there is any to add.
     """
-    settings = _settle_tokenizer(tx, tokenizer, lowercase, sentences, replace_all)
+    settings = tx.manifest.tokenizer or settle_tokenizer(tx)
     sources = resolve(inputs, options, settings, tx.scratch)
     prints = fingerprints(sources, tx.runner)
     offered = [Member(each.name, each.path, digest) for each, digest in zip(sources, prints, strict=True)]
@@ -69,9 +66,14 @@ def ingest(
     _report(written)
 
 
-def _settle_tokenizer(
-    tx: Transaction, name: str | None, lowercase: bool | None, sentences: str | None, replace_all: bool
+def settle_tokenizer(
+    tx: Transaction,
+    name: str | None = None,
+    lowercase: bool | None = None,
+    sentences: str | None = None,
+    replace_all: bool = False,
 ) -> TokenizerSettings:
+    """Fix the database's tokenizer. An option that is None stays as it was. Only `replace_all` lets one change."""
     if not isinstance(name, str | None):
         raise NgramdbError(f"tokenizer takes a name such as 'words', not {name!r}: to use your own, give token lists")
     held = tx.manifest.tokenizer

@@ -18,8 +18,8 @@ class Corpus:
 
     def ingest(self, inputs, tokenizer=None, sentences=None, overwrite=False, replace_all=False, **options):
         with self.store.write() as tx:
-            how = {"tokenizer": tokenizer, "lowercase": None, "sentences": sentences}
-            ingesting.ingest(tx, inputs, ReadOptions(**options), **how, overwrite=overwrite, replace_all=replace_all)
+            ingesting.settle_tokenizer(tx, tokenizer, None, sentences, replace_all)
+            ingesting.ingest(tx, inputs, ReadOptions(**options), overwrite=overwrite, replace_all=replace_all)
         return self
 
     def rows(self, file):
