@@ -94,8 +94,8 @@ class PackedModel(ABC):
     def distribution(self, context_ids: Context) -> np.ndarray:
         """The probability of every id after the context."""
         logs = self._log_distribution(self._recent(context_ids))
-        # `fmax` makes 0 of NaN.
-        return np.fmax(powers_of_ten(logs), 0, out=logs)
+        # A second array of this size would cost more in page faults than all the arithmetic. `fmax` makes 0 of NaN.
+        return np.fmax(powers_of_ten(logs, out=logs), 0, out=logs)
 
     def top(self, context_ids: Context, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The ids and probabilities of the k likeliest next words, ties by id."""
@@ -120,9 +120,9 @@ class PackedModel(ABC):
         return layout.view(self._data, self.header.levels[n][name])
 
 
-def powers_of_ten(logs: np.ndarray) -> np.ndarray:
+def powers_of_ten(logs: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Several times as fast as `10 ** logs`."""
-    natural = np.log(10) * logs
+    natural = np.multiply(logs, np.log(10), out=out)
     return np.exp(natural, out=natural)
 
 
