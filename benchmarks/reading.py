@@ -57,7 +57,10 @@ def tokenizers(text: Path, chinese: Path, hf: str, rounds: int) -> None:
     english, comparison = text.read_text("utf-8").splitlines()[:TOKENIZED_LINES], Comparison()
     with workspace() as folder:
         options = {"model_prefix": folder / "pieces", "vocab_size": 8000, "minloglevel": 2}
-        sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(english[:20_000]), **options)
+        # The sample spans the text, as a user's would: its start may be of one source only.
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(english[:: len(english) // 20_000 + 1]), **options
+        )
         pieces = sentencepiece.SentencePieceProcessor(str(folder / "pieces.model"))
         subwords = Tokenizer.from_pretrained(hf)
         subwords.save(str(folder / "tokenizer.json"))
