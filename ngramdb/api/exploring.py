@@ -12,7 +12,7 @@ from ngramdb.api.base import Base, Inputs, PathLike
 from ngramdb.catalog import Session
 from ngramdb.errors import NgramdbError, import_extra
 from ngramdb.execution.queries import literal
-from ngramdb.storage.manifest import WHOLE, TokenizerSettings
+from ngramdb.storage.manifest import WHOLE, CountSet, TokenizerSettings
 from ngramdb.tokenizing import Tokenizer
 
 if TYPE_CHECKING:
@@ -40,9 +40,7 @@ class Exploring(Base):
 
     def ngram_count(self, text: Phrase) -> int:
         """How often an n-gram occurs in the corpus."""
-        tokens, counts = self._tokens(text), self._store.read().counts.get(WHOLE)
-        if counts is None:
-            raise NgramdbError(f"{self.path} has no counts: run `ngramdb count`")
+        tokens, counts = self._tokens(text), self._require_counts()
         if len(tokens) > counts.order:
             raise NgramdbError(f"{text!r} has {len(tokens)} tokens, and the counts go up to order {counts.order}")
         return self.sql("from ngram_count(?)", [tokens]).fetchall()[0][0]
@@ -64,10 +62,10 @@ class Exploring(Base):
             raise NgramdbError(f"there is no measure {measure!r}: choose {', '.join(MEASURES)}")
         if span < 1:
             raise NgramdbError(f"--span must be 1 or more, not {span}")
-        if span > 1 or WHOLE not in self._store.read().counts:
+        counts = self._store.read().counts.get(WHOLE)
+        if span > 1 or counts is None or counts.order < 2:
             self._require_text()
-        order = f" order by {measure} desc, w1, w2" * (measure != "log_likelihood")
-        return self._first(f"from collocations(?, ?, ?){order}", [self._word(word), span, min_count], top)
+        return self._first("from collocations(?, ?, ?, ?)", [self._word(word), span, min_count, measure], top)
 
     def keyness(self, by: str, target: Any, reference: Any = None, *, top: int | None = None) -> DuckDBPyRelation:
         """The words typical of the documents whose column `by` is `target`, against `reference` or all the others."""
@@ -93,8 +91,7 @@ class Exploring(Base):
         from ngramdb.exploring.texts import tokenized
         from ngramdb.reading import ReadOptions
 
-        if WHOLE not in self._store.read().counts:
-            raise NgramdbError(f"{self.path} has no counts: run `ngramdb count`")
+        self._require_counts()
         with tokenized(inputs, ReadOptions(**reading), self._tokenizer(), self.resources) as path:
             texts = f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
             rows = self.sql(f"with _input as (from {texts}) from coverage_of('_input')").to_arrow_table()
@@ -153,6 +150,11 @@ class Exploring(Base):
         if name.lower() not in map(str.lower, columns):
             raise NgramdbError(f"the documents have no column {name!r}: choose from {', '.join(columns)}")
         return name
+
+    def _require_counts(self) -> CountSet:
+        if (counts := self._store.read().counts.get(WHOLE)) is None:
+            raise NgramdbError(f"{self.path} has no counts: run `ngramdb count`")
+        return counts
 
     def _require_text(self) -> None:
         if not self._store.read().inputs:

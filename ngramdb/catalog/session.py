@@ -1,5 +1,6 @@
 """The views and macros in memory, for ngramdb's own queries and those of `Database.sql`."""
 
+import difflib
 import re
 import threading
 from collections.abc import Iterable, Mapping
@@ -51,7 +52,10 @@ class Session:
             if any(NEEDS_ALL.fullmatch(word) for word in words):
                 self._describe(manifest)
             self._define(words & definitions().keys())
-        return _run(self._cursor(manifest), query, params, tables)
+        try:
+            return _run(self._cursor(manifest), query, params, tables)
+        except duckdb.CatalogException as error:
+            raise _with_suggestion(error) from None
 
     def _cursor(self, manifest: Manifest) -> duckdb.DuckDBPyConnection:
         """This thread's connection to this manifest's files. Earlier relations keep theirs, and so their rows."""
@@ -98,6 +102,20 @@ def _is_busy(cursor: duckdb.DuckDBPyConnection) -> bool:
     return False
 
 
+def _with_suggestion(error: duckdb.CatalogException) -> duckdb.CatalogException:
+    """DuckDB suggests only names that exist, and a view or macro does not until a query names it."""
+    missing = re.search(r"with name (\w+) does not exist!", str(error))
+    names = [name for name, each in definitions().items() if each.is_view or each.is_public]
+    close = difflib.get_close_matches(missing[1].lower(), names, 1, cutoff=0.75) if missing else []
+    if missing and close and close[0] != missing[1].lower():
+        return duckdb.CatalogException(f'{str(error)[: missing.end()]}\nDid you mean "{close[0]}"?')
+    return error
+
+
 def _run(cursor: duckdb.DuckDBPyConnection, query: str, params: Any, tables: Mapping[str, Any]) -> Any:
-    # DuckDB takes an unknown table from the caller's variables, and the relation keeps it. So these are the only ones.
+    """Run the query from a frame whose only variables are the tables. The text evaluated is a constant.
+
+    DuckDB takes an unknown table from its caller's variables, and the relation keeps it. A registered table would be
+    replaced, under earlier relations too, by the next one of its name.
+    """
     return eval("_sql(_query, params=_params)", {"_sql": cursor.sql, "_query": query, "_params": params}, dict(tables))

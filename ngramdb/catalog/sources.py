@@ -171,11 +171,12 @@ def _model(model: ModelEntry, vocabulary: str, rows: dict[int, str], weights: di
 
 
 def _beside_counts(rows: dict[int, str], counts: dict[int, str], vocabulary: str, order: int) -> Sources:
-    """A model's rows and the counts that it was made from, with the same keys."""
+    """A model's rows, without and with their words, and the counts that it was made from, under the same keys."""
     keys = {n: wide_key(context_columns(n - 1), order) for n in rows}
     selects = [f"select {reading_order(n - 1, order, 'w')}{keys[n]}w, prob from {scan}" for n, scan in rows.items()]
     return {
-        "spelled_probabilities": spelled(union(selects), vocabulary, order, order),
+        "rows": union(selects),
+        "spelled_rows": spelled(union(selects), vocabulary, order, order),
         "counts": union([f"select {keys[n]}w, count from {scan}" for n, scan in counts.items() if n in rows]),
     }
 

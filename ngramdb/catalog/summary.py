@@ -24,8 +24,9 @@ def summarize(root: Path, manifest: Manifest) -> pl.DataFrame:
     def megabytes(*holders: Any) -> float:
         return round(sum((root / path).stat().st_size for path in listed_files(holders)) / 1e6, 3)
 
+    files = len(listed_files(manifest))
     rows: list[tuple[Any, ...]] = [
-        ("database", root.name, None, None, megabytes(manifest), None, f"format version {FORMAT_VERSION}")
+        ("database", root.name, files, "files", megabytes(manifest), False, f"format version {FORMAT_VERSION}")
     ]
     if parts := manifest.parts:
         details = (
@@ -33,7 +34,7 @@ def summarize(root: Path, manifest: Manifest) -> pl.DataFrame:
             f"{sum(part.sentences.rows for part in parts):,} sentences, {_tokenizer(manifest.tokenizer)}"
         )
         rows.append(
-            ("text", "corpus", sum(part.word_count for part in parts), "words", megabytes(parts), None, details)
+            ("text", "corpus", sum(part.word_count for part in parts), "words", megabytes(parts), False, details)
         )
     for name, counts in manifest.counts.items():
         ngrams = sum(file.rows for shard in counts.shards for file in shard.counts.values())

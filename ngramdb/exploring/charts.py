@@ -24,15 +24,17 @@ MOST_BITS = 20
 
 
 def zipf(db: "Database") -> Chart:
+    db._require_counts()
     axes = {"x": log_axis(alt.X("rank:Q")), "y": log_axis(alt.Y("count:Q"))}
-    curves = alt.Chart(_counted(db, "zipf")).mark_line().encode(**axes, color=series("n", "order"))
+    curves = alt.Chart(_rows(db, "zipf")).mark_line().encode(**axes, color=series("n", "order"))
     words = alt.Chart(_rows(db, "zipf_words")).encode(**axes)
     labels = words.mark_text(align="left", dx=6, dy=-7).encode(text="word:N")
     return layered("Zipf's curve", curves, words.mark_circle(color="black"), labels)
 
 
 def good_turing(db: "Database") -> Chart:
-    base = alt.Chart(_counted(db, "good_turing")).encode(
+    db._require_counts()
+    base = alt.Chart(_rows(db, "good_turing")).encode(
         x=log_axis(alt.X("r:Q").title("count, r")), color=series("n", "order")
     )
     title = "n-grams with that count, averaged over gaps"
@@ -162,12 +164,6 @@ def _rows(db: "Database", name: str, **parameters: Any) -> pl.DataFrame:
     return db.sql(queries.text(f"charts/{name}"), parameters or None).pl()
 
 
-def _counted(db: "Database", name: str) -> pl.DataFrame:
-    if (rows := _rows(db, name)).is_empty():
-        raise NgramdbError(f"{db.path} has no counts: run `ngramdb count`")
-    return rows
-
-
 def _listed(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
@@ -176,10 +172,16 @@ def _lay_out(words: list[str]) -> list[tuple[float, float, float]]:
     """The left, right and top of each word's box, in pixels, in lines that wrap."""
     boxes, left, top = [], 0.0, 0.0
     for word in words:
-        ems = sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.75 if c.isupper() else 0.58 for c in word)
-        width = FONT_SIZE * ems + 10
+        width = FONT_SIZE * sum(map(_ems, word)) + 10
         if left and left + width > WIDTH:
             left, top = 0, top + LINE_HEIGHT
         boxes.append((left, left + width, top))
         left += width + 3
     return boxes
+
+
+def _ems(character: str) -> float:
+    """About how wide a character is, as a share of the font's size."""
+    if character in "mwMW@%—" or unicodedata.east_asian_width(character) in "WF":
+        return 1
+    return 0.75 if character.isupper() else 0.58

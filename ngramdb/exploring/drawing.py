@@ -11,8 +11,11 @@ from ngramdb.storage.outputs import saving
 
 WIDTH, HEIGHT = 560, 360
 SUFFIXES = (".png", ".svg", ".html")
-# Tableau's ten colours, and one more for the eleventh method.
-COLOURS = "#4c78a8 #f58518 #e45756 #72b7b2 #54a24b #eeca3b #b279a2 #ff9da6 #9d755d #bab0ac #222222"
+# Tableau's ten colours, then black for the eleventh method, and more for the models made from those.
+COLOURS = (
+    "#4c78a8 #f58518 #e45756 #72b7b2 #54a24b #eeca3b #b279a2 #ff9da6 #9d755d #bab0ac #222222 "
+    "#1b1bb3 #8b0000 #00e5ff #9acd32 #d000d0 #006400 #c9a0ff #5c4033 #808000"
+)
 
 
 class _ScriptEncoder(json.JSONEncoder):

@@ -2,4 +2,4 @@
 -- reconstituted_count, the count that would give this probability with no smoothing.
 create macro reconstituted_counts(model) as table
 select n, concat_ws(' ', *columns('^w\d+$')) as ngram, count, prob, reconstituted_count
-from internal.reconstituted(model, 1)
+from internal.reconstituted(model, 'spelled_rows', 1)

@@ -71,6 +71,15 @@ def test_markers(db):
     assert db.sql("select prob('katz', 'w0', '<s>'), prob('katz', 'w0', null)").fetchall() == [(0, None)]
 
 
+@pytest.mark.parametrize("call", ["prob('katz', 'w1', {})", "collocations({})", "dispersion({})"])
+def test_a_word_may_be_a_subquery_or_a_column_named_like_an_inner_one(db, call):
+    def rows(word):
+        query = f"select answer.* from (select 'w0' as tokens), {call.format(word)} as answer order by all"
+        return db.sql(query).fetchall()
+
+    assert rows("tokens") == rows("'w0'") == rows("(select 'w0')") != []
+
+
 def test_ngram_count_agrees_with_the_view(db):
     assert db.sql("select bool_and(ngram_count(ngram) = count) from ngrams").fetchall() == [(True,)]
     assert [db.ngram_count(text) for text in ("</s>", "zzz", "w0 zzz", ["w0 w0"])] == [len(LINES), 0, 0, 0]
@@ -84,6 +93,8 @@ def test_ngram_count_agrees_with_the_view(db):
         ("from predict('add-one', '')", "give a context of 4 words"),
         ("select prob('katz', 'w0', 'w1 w2')", "not one word"),
         ("select ngram_count('a b c d e f')", "up to order 5"),
+        ("from ngram", 'Did you mean "ngrams"'),
+        ("from colocations()", 'Did you mean "collocations"'),
     ],
 )
 def test_refusals(db, query, message):

@@ -71,7 +71,10 @@ def test_imported_counts_divide_by_the_sum_of_the_rows_that_they_have(tmp_path):
     (tmp_path / "counts.txt").write_text("a\t10\nb\t6\na b\t3\na a\t1\n")
     db = ngramdb.create(tmp_path / "db")
     db.import_counts(tmp_path / "counts.txt")
-    assert db.sql("select relative_frequency from ngrams where ngram = 'a b'").fetchall() == [(0.75,)]
+    query = "select relative_frequency from ngrams where ngram = 'a b'"
+    assert db.sql(query).fetchall() == [(0.75,)]
+    db.ingest(["text that is not counted"])
+    assert db.sql(query).fetchall() == [(0.75,)]
 
 
 def test_totals_and_frequencies(db):
@@ -105,6 +108,15 @@ def test_reconstituted_counts_of_add_one(db):
     expected = {" ".join(g): (c + 1) * totals[g[:1]] / (totals[g[:1]] + 14) for g, c in counts.items() if len(g) == 2}
     rows = db.sql("select ngram, reconstituted_count from reconstituted_counts('add-one')").fetchall()
     assert dict(rows) == pytest.approx(expected)
+
+
+def test_info_lists_what_the_database_holds(db):
+    info = db.info()
+    assert info.null_count().sum_horizontal().item() == 0
+    sizes = {(kind, name): size for kind, name, size, *_ in info.iter_rows()}
+    assert sizes["text", "corpus"] == len(" ".join(LINES).split())
+    assert sizes["counts", "corpus"] == len(count(LINES, 4))
+    assert sizes["model", "modified-kneser-ney"] == len(count(LINES, 4)) + 1
 
 
 @pytest.mark.parametrize("view", VIEWS)

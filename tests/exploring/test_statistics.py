@@ -37,7 +37,10 @@ def test_collocations_equal_nltk_on_the_same_table(db, span):
         assert measures == pytest.approx([*wanted, 14 + math.log2(nltk.dice(*table))], abs=1e-9)
     chosen = db.collocations("w1", span=span, min_count=2).fetchall()
     assert chosen == [row for row in rows if "w1" in row[:2] and row[2] >= 2]
-    assert db.collocations(span=span, measure="pmi", top=1).fetchall()[0][4] == max(row[4] for row in rows)
+    ids = dict(db.sql("select word, word_id from vocabulary").fetchall())
+    for measure, column in ("count", 2), ("pmi", 4), ("t_score", 5), ("log_dice", 7):
+        ranked = sorted(rows, key=lambda row, column=column: (-row[column], ids[row[0]], ids[row[1]]))
+        assert db.collocations(span=span, measure=measure, top=50).fetchall() == ranked[:50]
 
 
 @pytest.mark.parametrize("order", [1, 2])

@@ -1,8 +1,8 @@
 -- One row is a seen n-gram of a model, with its count and the count that would give its probability unsmoothed.
--- Only one context in `step` is kept, chosen by its hash.
+-- `model_rows` names the source of the probabilities. Only one context in `step` is kept, chosen by its hash.
 --
 --   c*(h w) = C(h) prob(w | h),  where C(h) is the sum of c(h w) over w
-create macro reconstituted(model, step) as table
+create macro reconstituted(model, model_rows, step) as table
 with counts as not materialized (
     from internal.stored('counts', model)
     where step = 1 or hash(*columns('^h\d+$')) % step::ubigint = 0
@@ -15,7 +15,7 @@ contexts as (
 )
 
 select *, context_count * prob as reconstituted_count
-from internal.stored('spelled_probabilities', model)
+from internal.stored(model_rows, model)
 natural join counts
 natural join contexts
 where

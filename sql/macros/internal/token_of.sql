@@ -6,7 +6,7 @@ create macro token_of(owner, word) as case
         and internal.source('tokenizer', owner) not in ('whitespace', 'words', 'chars', 'kenlm')
         then word::varchar
     else [
-        if(len(found) = 1, found[1], error('''' || word::varchar || ''' is not one word under this tokenizer'))
+        if(len(found) = 1, found[1], error('that is not one word: the tokenizer makes it ' || found::varchar))
         for found in [internal.tokens_of(owner, word)]
     ][1]
 end
