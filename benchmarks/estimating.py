@@ -48,7 +48,7 @@ def tuning(train: Path, dev: Path, test: Path, order: int) -> None:
     with workspace() as folder:
         lmplz(train, order, folder / "lmplz.arpa")
         library.build(folder / "db", train, order=order, dev=dev).export_arpa(folder / "tuned.arpa")
-        peer, ours = (_query(folder / f"{name}.arpa", test) for name in ("lmplz", "tuned"))
+        peer, ours = (query(folder / f"{name}.arpa", test) for name in ("lmplz", "tuned"))
     rows = [
         [f"{kind} OOVs", f"{peer[kind]:.2f}", f"{ours[kind]:.2f}", f"{1 - ours[kind] / peer[kind]:.1%}"]
         for kind in peer
@@ -56,9 +56,9 @@ def tuning(train: Path, dev: Path, test: Path, order: int) -> None:
     print_table(["perplexity", "lmplz", "tuned", "lower by"], rows)
 
 
-def _query(arpa: Path, text: Path) -> dict[str, float]:
+def query(model: Path, text: Path) -> dict[str, float]:
     with text.open("rb") as source:
         output = subprocess.run(
-            [program("query"), "-v", "summary", arpa], stdin=source, capture_output=True, check=True
+            [program("query"), "-v", "summary", model], stdin=source, capture_output=True, check=True
         )
     return {kind: float(value) for kind, value in re.findall(r"Perplexity (\w+) OOVs:\s+(\S+)", output.stdout.decode())}

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 import ngramdb as library
 from benchmarks.building import build_binary
+from benchmarks.estimating import query
 from benchmarks.measure import FILE, order_option, print_table, workspace
 from ngramdb.packing import open_packed
 
@@ -37,7 +38,8 @@ def size(train: Path, test: Path, order: int) -> None:
             return path
 
         for label, options in ("KenLM trie", ()), ("KenLM trie, 8 bits", ("-q", "8", "-b", "8", "-a", "255")):
-            add(label, model.ngram_count, build_binary(folder / "lm.arpa", folder / label, *options, "trie").disk, "")
+            binary = build_binary(folder / "lm.arpa", folder / label, *options, "trie")
+            add(label, model.ngram_count, binary.disk, f"{query(folder / label, test)['including']:.2f}")
         exact = add_packed("`pack`", model)
         for bits in 8, 6, 4:
             add_packed(f"`pack --bits {bits}`", model, bits=bits)

@@ -66,7 +66,7 @@ tokenizing = together(
         type=click.Choice(["line", "document", "auto"]),
         help="What one sentence is; auto finds sentence ends in prose.  [default: line]",
     ),
-    click.option("--lowercase", is_flag=True, default=None, help="Lowercase the text."),
+    click.option("--lowercase/--no-lowercase", default=None, help="Lowercase the text.  [default: as before, or no]"),
 )
 
 resources = together(

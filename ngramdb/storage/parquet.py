@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ngramdb.arrays import to_table
+from ngramdb.errors import NgramdbError
 from ngramdb.execution.queries import literal
 from ngramdb.storage.manifest import File
 
-# Look-ups skip whole row groups by their least and greatest ids.
+# Look-ups skip whole row groups by their least and greatest values.
 ROW_GROUP = 1 << 17
-INDEXED = ("h0", "h1", "h2", "w", "word_id", "part")
+INDEXED = ("h0", "h1", "h2", "w", "word_id", "count")
 
 
 def context_columns(length: int) -> list[str]:
@@ -53,8 +54,11 @@ def write_batches(path: Path, batches: pa.RecordBatchReader) -> int:
 
 
 def read(path: Path, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
-    with pa.OSFile(str(path)) as source:
-        return pq.ParquetFile(source, **options).read(columns, use_threads=False)
+    try:
+        with pa.OSFile(str(path)) as source:
+            return pq.ParquetFile(source, **options).read(columns, use_threads=False)
+    except (OSError, pa.ArrowInvalid) as error:
+        raise NgramdbError(f"{path} is missing or damaged: {error}") from None
 
 
 def scan(root: Path, files: Sequence[File], *, union_by_name: bool = False) -> str:

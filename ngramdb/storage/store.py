@@ -59,11 +59,13 @@ class Store:
             self.read()
         self.root.mkdir(parents=True, exist_ok=True)
         with self._lock():
-            is_new, resumable = self.is_vacant(), sweeping.unfinished_jobs(self.root)
+            is_new = self.is_vacant()
+            before = Manifest() if is_new else self.read()
+            sweeping.forget_unsafe_jobs(self.root, before)
+            resumable = sweeping.unfinished_jobs(self.root)
             try:
                 if is_new:
-                    self._publish(Manifest(), derive=False)
-                before = self.read()
+                    self._publish(before, derive=False)
                 with (
                     sweeping.scratch_folder(self.root, self.resources.temp_dir) as scratch,
                     start(dataclasses.replace(self.resources, temp_dir=scratch), self.root / MANIFEST) as runner,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import psutil
 
 from ngramdb.storage.files import DRAFT_PREFIX
 from ngramdb.storage.jobs import FOLDER_RECORD, TABLES, WORK, output_folder
@@ -42,8 +43,7 @@ def retire(root: Path, before: Manifest, after: Manifest) -> None:
 def sweep(root: Path, manifest: Manifest) -> None:
     """Remove abandoned work, and unlisted files whose grace period is over. The caller holds the lock."""
     if (root / WORK).exists():
-        # One rename forgets every checkpoint, so none can outlive the files that it vouches for.
-        (root / WORK).rename(root / f"{DRAFT_PREFIX}{uuid.uuid4().hex}")
+        _forget(root, root / WORK)
     for draft in root.glob(f"{DRAFT_PREFIX}*"):
         _remove(draft)
     listed = listed_files(manifest)
@@ -80,11 +80,29 @@ def unfinished_jobs(root: Path) -> set[Path]:
     return {record.parent for record in root.glob(f"{WORK}/*/{FOLDER_RECORD}")}
 
 
+def forget_unsafe_jobs(root: Path, manifest: Manifest) -> None:
+    """Drop the checkpoints of jobs that must not resume.
+
+    One that was killed just after publishing would write among listed files. One from before the machine last
+    started may have met a power cut, and vouch for files that never reached the disk.
+    """
+    jobs = unfinished_jobs(root)
+    published = {path.rpartition("/")[0] for path in listed_files(manifest)} if jobs else set()
+    for work in jobs:
+        if (work / FOLDER_RECORD).stat().st_mtime < psutil.boot_time() or output_folder(work) in published:
+            _forget(root, work)
+
+
+def _forget(root: Path, work: Path) -> None:
+    # One rename forgets every checkpoint, so none can outlive the files that it vouches for.
+    _remove(work.rename(root / f"{DRAFT_PREFIX}{uuid.uuid4().hex}"))
+
+
 def abandon(root: Path, jobs: set[Path]) -> None:
     """Remove what these jobs have written."""
     for work in jobs:
         folder = root / output_folder(work)
-        _remove(work)
+        _forget(root, work)
         _remove(folder)
     if not unfinished_jobs(root):
         _remove(root / WORK)

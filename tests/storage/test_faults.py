@@ -68,6 +68,17 @@ def test_work_is_not_reused_once_the_input_has_changed(change, tmp_path):
     assert contents(db) == change.after
 
 
+def test_work_from_before_a_restart_is_not_trusted(change, tmp_path):
+    db = shutil.copytree(change.old, tmp_path / "db")
+    assert rebuild(db, change.text, change.moments * 3 // 4).returncode == -signal.SIGKILL
+    for path in db.glob("work/*-*/*"):
+        if path.is_file():
+            path.write_bytes(b"")
+            os.utime(path, (0, 0))
+    assert rebuild(db, change.text).returncode == 0
+    assert contents(db) == change.after
+
+
 @pytest.mark.parametrize("limit", [200, 9_000, 20_000])
 def test_a_failed_write_is_reported_and_loses_nothing(limit, change, tmp_path):
     db = shutil.copytree(change.old, tmp_path / "db")

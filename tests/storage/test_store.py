@@ -74,3 +74,20 @@ def test_a_database_works_at_any_path_and_after_a_move(name, tmp_path):
     expected = contents(ngramdb.build(tmp_path / "plain", LINES).path)
     assert contents(ngramdb.build(tmp_path / name, LINES).path) == expected
     assert contents(shutil.move(tmp_path / name, tmp_path / "moved")) == expected
+
+
+def test_a_write_that_died_just_after_publishing_is_not_resumed_into(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sweeping, "sweep", lambda *_: None)
+        db = ngramdb.build(tmp_path, LINES)
+    assert sweeping.unfinished_jobs(db.path)
+    with db._store.write():
+        assert not sweeping.unfinished_jobs(db.path)
+
+
+def test_a_damaged_table_is_named(tmp_path):
+    db = ngramdb.build(tmp_path, LINES)
+    (vocabulary,) = tmp_path.glob("tables/*/vocabulary.parquet")
+    vocabulary.write_bytes(vocabulary.read_bytes()[:50])
+    with pytest.raises(NgramdbError, match=r"vocabulary\.parquet is missing or damaged"):
+        db.estimate("katz")
