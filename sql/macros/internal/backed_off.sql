@@ -41,8 +41,8 @@ weights as (
 unigrams as (
     select id, stored.w, prob
     from internal.stored('probabilities', model) as stored
-    inner join weights using (n)
-    where n = 1 and (every_word or stored.w = weights.w)
+    cross join weights
+    where stored.n = 1 and weights.n = 1 and (every_word or stored.w = weights.w)
 ),
 
 longest as (
