@@ -46,7 +46,7 @@ class Building(Estimating):
             ingest(tx, inputs, how, overwrite=overwrite, replace_all=overwrite, check=partial(asked.check_names, tx))
             asked.check_documents(tx)
             held = tx.manifest.counts.get(WHOLE)
-            counted_order = max(order, held.order) if order and held and not overwrite else order
+            counted_order = max(asked.order, held.order) if asked.order and held and not overwrite else asked.order
             count_sets.count(tx, counted_order, None, words, overwrite)
             asked.estimate(tx, dev)
 
@@ -85,7 +85,7 @@ class Building(Estimating):
         `vocab` (a file or a list of words), `vocab_size` or `min_count` fixes the vocabulary: other words become
         <unk>. What is not given stays as it was.
         """
-        count_sets.check_order(order)
+        order = None if order is None else count_sets.checked_order(order)
         columns = [name.strip() for name in by.split(",")] if isinstance(by, str) else by
         with self._store.write() as tx:
             words = count_sets.choose_words(read_word_list(tx, vocab), vocab_size, min_count)

@@ -6,6 +6,7 @@ from typing import Any
 from ngramdb.api.base import Inputs, PathLike
 from ngramdb.api.database import Database
 from ngramdb.api.model import Model
+from ngramdb.errors import NgramdbError
 from ngramdb.execution.resources import Resources
 
 RESOURCE_OPTIONS = ("memory", "threads", "temp_dir", "scheduler")
@@ -40,6 +41,8 @@ def build(path: PathLike, inputs: Inputs, **options: Any) -> Database:
 def load(path: PathLike, model: str | None = None, **resources: Any) -> Model:
     """A model to score with: a packed file, or a model of a database."""
     if Path(path).is_file():
+        if model is not None:
+            raise NgramdbError(f"{path} is a packed file, which holds one model: leave --model out")
         return Model.from_file(Path(path), Resources.of(**resources))
     return open(path, **resources).model(model)
 

@@ -54,9 +54,7 @@ class Estimating(Base):
         held = dict(self._find_model(name, manifest) for name in _listed(models))
         wanted = _listed(methods) or (METHODS if orders or dev is not None or not held else ())
         chosen = {method.name: method for method in map(find_method, wanted)}
-        asked = _listed(orders)
-        for order in asked:
-            count_sets.check_order(order)
+        asked = [count_sets.checked_order(order) for order in _listed(orders)]
         with comparing.each_warning_once(), ExitStack() as stack:
             comparison = stack.enter_context(comparing.Comparison(self.path, self.resources, inputs, options))
             for name, entry in held.items():

@@ -104,8 +104,9 @@ def _append(tx: Transaction, sources: list[Source], members: list[Member], token
         return []
     runner, settings = tx.runner, tokenizer.settings
     expansion = tokenizer.memory_per_byte
+    total = sum(source.size for source in sources)
+    wanted = max(PART_BYTES, total // BEST_PARTS)
     # A power of two, so that a little more or less free memory does not keep a job from resuming.
-    wanted = max(PART_BYTES, sum(source.size for source in sources) // BEST_PARTS)
     size = 1 << min(wanted, MAX_PART_BYTES, runner.task_memory // expansion).bit_length() - 1
     first = max((part.number + 1 for part in tx.manifest.parts), default=0)
     model = settings.file and fingerprint((tx.root / settings.file.path).read_bytes())
@@ -119,7 +120,7 @@ def _append(tx: Transaction, sources: list[Source], members: list[Member], token
             owners.append(batch.sources)
             yield job, number, batch.chunks, batch.is_text, tokenizer
 
-    written = list(runner.stream("tokenizing", write_part, tasks(), checkpoints=job.work))
+    written = list(runner.stream("tokenizing", write_part, tasks(), checkpoints=job.work, expected=total // size + 1))
     for positions, run in itertools.groupby(zip(owners, written, strict=True), lambda pair: pair[0]):
         results = [each for _, each in run]
         counts = map(sum, zip(*(each.documents for each in results), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
@@ -19,9 +20,11 @@ from ngramdb.storage.transaction import Transaction
 DEFAULT_ORDER = 3
 
 
-def check_order(order: int | None) -> None:
-    if order is not None and not (isinstance(order, int) and 1 <= order <= MAX_ORDER):
+def checked_order(order: int) -> int:
+    """The order as a plain int, which a NumPy one is not."""
+    if isinstance(order, bool) or not (isinstance(order, Integral) and 1 <= order <= MAX_ORDER):
         raise NgramdbError(f"the order must be a whole number from 1 to {MAX_ORDER}, not {order!r}")
+    return int(order)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ngramdb.counting import selection
-from ngramdb.counting.count_sets import check_order, counts_for
+from ngramdb.counting.count_sets import checked_order, counts_for
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.estimating.fitting.held_out import HeldOut
 from ngramdb.estimating.groups import count_groups
@@ -41,7 +41,7 @@ class Asked:
         param: Mapping[str, Any] | None = None,
         **params: Any,
     ) -> Self:
-        check_order(order)
+        order = None if order is None else checked_order(order)
         found, params = find_method(method), {**(param or {}), **params}
         found.read(params, order, dev is not None)
         texts = ("name", "a model's name", name), ("where", "a condition", where), ("by", "the name of one column", by)

@@ -70,14 +70,12 @@ class Comparison(ExitStack):
         finally:
             # The checkpoints go first, so that none outlives the files that it vouches for.
             shutil.rmtree(job.work)
-            # A write that was killed just after it published leaves its job behind, to be found again here.
-            if not any(path.startswith(f"{job.folder}/") for path in listed_files(tx.manifest.models)):
-                shutil.rmtree(tx.root / job.folder)
+            shutil.rmtree(tx.root / job.folder)
             if all(held.id != entry.id for held in tx.manifest.models.values()):
                 for path in (tx.root / CACHE).glob(f"{entry.id}.*"):
                     path.unlink(missing_ok=True)
             # A file that is still mapped keeps its disk.
-            packing._open.cache_clear()
+            packing.close_unused()
             pa.default_memory_pool().release_unused()
 
     def add_model(self, name: str, entry: ModelEntry, seconds: float | None = None) -> None:

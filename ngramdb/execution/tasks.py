@@ -55,8 +55,12 @@ class Runner:
         *,
         checkpoints: Path | None = None,
         ahead: int = 2,
+        expected: int | None = None,
     ) -> Iterable[T]:
-        """As `map`, but holding at most `ahead` tasks' arguments and results for each worker."""
+        """As `map`, but holding at most `ahead` tasks' arguments and results for each worker.
+
+        `expected` is about how many tasks there are, for the progress bar of arguments that have no length.
+        """
         # Half of a task's memory is DuckDB's; the rest holds the arrays going in and out.
         allowance = Allowance(self.task_memory // 2, 1, self.resources.temp_dir)
 
@@ -70,7 +74,7 @@ class Runner:
             while pending:
                 yield self._result(pending.popleft())
 
-        return track(results(), label, len(arguments) if isinstance(arguments, Sized) else None)
+        return track(results(), label, len(arguments) if isinstance(arguments, Sized) else expected)
 
     def alone(self) -> AbstractContextManager[None]:
         """Let this thread's SQL use every core and the whole budget, while no task runs."""

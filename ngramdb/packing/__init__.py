@@ -35,3 +35,8 @@ def _open(path: Path, _version: tuple[int, ...]) -> "PackedModel":
 
         return BloomModel(path, header, data)
     return TrieModel(path, header, data)
+
+
+def close_unused() -> None:
+    """Stop keeping files open for the next caller. Models that are in use stay open."""
+    _open.cache_clear()

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -53,13 +54,13 @@ def test_counts_equal_plain_counting(lines, order, shard_rows):
         assert stored_counts(counted(Path(folder), lines, order)) == expected_counts(lines, order)
 
 
-@pytest.mark.parametrize("order", [1, 20])
+@pytest.mark.parametrize("order", [1, np.int64(20)])
 def test_lowest_and_highest_order(order, tmp_path):
     lines = ["a b c", " ".join("abcde" * 5)]
     assert stored_counts(ngramdb.build(tmp_path, lines, order=order)) == expected_counts(lines, order)
 
 
-@pytest.mark.parametrize("order", [0, 21, 2.5])
+@pytest.mark.parametrize("order", [0, 21, 2.5, True])
 def test_other_orders_are_refused_before_anything_is_written(order, tmp_path):
     with pytest.raises(NgramdbError, match="from 1 to 20"):
         ngramdb.build(tmp_path / "db", ["a"], order=order)

@@ -80,9 +80,12 @@ def test_a_write_that_died_just_after_publishing_is_not_resumed_into(tmp_path, m
     with monkeypatch.context() as patch:
         patch.setattr(sweeping, "sweep", lambda *_: None)
         db = ngramdb.build(tmp_path, LINES)
-    assert sweeping.unfinished_jobs(db.path)
+    published = [
+        work for kind in ("corpus", "vocabulary", "counts", "model") for work in tmp_path.glob(f"work/{kind}-*")
+    ]
+    assert len(published) == 4
     with db._store.write():
-        assert not sweeping.unfinished_jobs(db.path)
+        assert not any(work.exists() for work in published)
 
 
 def test_a_damaged_table_is_named(tmp_path):
