@@ -17,6 +17,7 @@ QUERIES = {
     "`ngram_count`": "from ngram_count('denied the report')",
     "`prob`": "select prob('lm', 'The company denied the', 'report')",
     "`predict`, top 10": "from predict('lm', 'The company denied the') limit 10",
+    "`predict`, every word": "from predict('lm', 'The company denied the')",
     "`score`, one sentence": f"from score('lm', '{SENTENCE}')",
     "`concordance`": "from concordance('denied the')",
     "`collocations` of a word": "from collocations('denied')",

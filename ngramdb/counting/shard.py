@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import Columns, to_arrow, to_columns
-from ngramdb.counting.numbering import Windows
+from ngramdb.counting.numbering import Ngrams, Windows
 from ngramdb.execution import queries
 from ngramdb.markers import BOS_ID
 from ngramdb.sharding.shuffle import LoadRows
@@ -39,29 +39,38 @@ def count_range(counter: ShardCounter, number: int, shard: Shard, load: LoadRows
     output = _Output(counter, number, shard)
     depth = len(shard.prefix)
     windows = Windows(load(), counter.order, depth)
-    longer: Columns = {"count": np.empty(0, np.int64)}
+    longer: Columns = {}
     longer_windows = np.empty(0, np.int64)
     for n in range(counter.order, max(depth, 1) - 1, -1):
         own = windows.of_length(n)
         ngrams = windows.ngrams(n, np.concatenate([longer_windows, own]))
+        if not len(ngrams.window):
+            continue
         if len(longer_windows):
             suffix = {"suffix_row": ngrams.row_of_each_source()[: len(longer_windows)]} if n > depth else {}
             output.add_order(n + 1, longer | suffix)
-        given = windows.columns["count"].take(own) if counter.imported else np.ones(len(own), np.int64)
-        sources = np.concatenate([output.passed_down(longer["count"]), given]).take(ngrams.sources)
-        longer, longer_windows = windows.key(n, ngrams.window), ngrams.window
-        if len(longer_windows):
-            is_full = _starts_sentence(longer, n) | (n == counter.order)
-            lists = pa.LargeListArray.from_arrays(to_arrow(ngrams.starts), to_arrow(sources))
-            query = "counting/imported_counts" if counter.imported else "counting/ngram_counts"
-            longer |= to_columns(queries.run(query, ngrams={"sources": lists, "is_full": is_full}))
+        key = windows.key(n, ngrams.window)
+        if counter.imported:
+            sources = [np.zeros(len(longer_windows), np.int64), windows.columns["count"].take(own)]
+            counts = _count("imported_counts", ngrams, sources)
+        elif longer:
+            sources = [longer["count"], np.ones(len(own), np.int64)]
+            counts = _count("ngram_counts", ngrams, sources, starts_sentence=_starts_sentence(key, n))
         else:
-            longer["count"] = sources
+            counts = _count("top_counts", ngrams) | {"continuation_count": np.zeros(len(ngrams.window), np.int64)}
+        longer, longer_windows = key | counts, ngrams.window
     if len(longer_windows) and depth:
         output.add_for_head(longer["w"], longer["count"], longer["continuation_count"])
     elif len(longer_windows):
         output.add_order(1, longer)
     return output.finish()
+
+
+def _count(query: str, ngrams: Ngrams, values: Sequence[np.ndarray] = (), **columns: np.ndarray) -> Columns:
+    """Run a query on each n-gram's list of sources, or of their `values`."""
+    sources = np.concatenate(values).take(ngrams.sources) if values else ngrams.sources
+    lists = pa.LargeListArray.from_arrays(to_arrow(ngrams.starts), to_arrow(sources))
+    return to_columns(queries.run(f"counting/{query}", ngrams={"sources": lists, **columns}))
 
 
 def count_head(counter: ShardCounter, number: int, shard: Shard, below: Sequence[File]) -> Counted:
@@ -72,7 +81,9 @@ def count_head(counter: ShardCounter, number: int, shard: Shard, below: Sequence
     key = {f"h{i}": np.full(rows, word, np.int32) for i, word in enumerate(shard.prefix) if i or counter.grouped}
     output.add_order(len(shard.prefix), key | counts)
     if len(shard.prefix) > 1:
-        output.add_for_head(counts["w"], output.passed_down(counts["count"]), np.ones(rows, np.int64))
+        # An imported suffix has a count of its own.
+        added = np.zeros(rows, np.int64) if counter.imported else counts["count"]
+        output.add_for_head(counts["w"], added, np.ones(rows, np.int64))
     return output.finish()
 
 
@@ -83,10 +94,6 @@ class _Output:
         self._counter, self._number = counter, number
         self._result = Counted(msgspec.structs.replace(shard, counts={}))
         self._counts_of_counts: list[pa.Table] = []
-
-    def passed_down(self, counts: np.ndarray) -> np.ndarray:
-        """What n-grams add to the counts of their suffixes. Imported suffixes have counts of their own."""
-        return np.zeros_like(counts) if self._counter.imported else counts
 
     def add_order(self, n: int, columns: Columns) -> None:
         self._result.shard.counts[n] = self._counter.job.write_numbers(f"{n}-{self._number}.parquet", columns)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, get_type_hints
 
 import msgspec
+import numpy as np
 
 from ngramdb.execution import queries
 from ngramdb.execution.progress import track
@@ -16,6 +17,10 @@ from ngramdb.execution.resources import Resources
 from ngramdb.storage.files import replacing
 
 T = TypeVar("T")
+
+# glibc hands each large block back to the system, and faults it in again for the next array or query result, until it
+# has seen a larger one freed. That was a tenth of a build's time. This block is never touched.
+np.empty(31 << 20, np.uint8)
 
 
 class Runner:

@@ -17,7 +17,7 @@ NO_LIMIT = 2**31
 # A shard's size is then known to within about 7%.
 SAMPLES_PER_SHARD = 200
 # Smaller shards spend their time starting queries; larger ones fall out of the processor's cache.
-BEST_ROWS = 500_000
+BEST_ROWS = 700_000
 # Past this many shards they grow instead, while memory allows.
 BEST_SHARDS = 256
 
