@@ -26,7 +26,9 @@ def methods(train: Path, dev: Path, order: int, rounds: int) -> None:
     # Nobody else reads this database, so a dropped model's files can go at once.
     sweeping.GRACE_SECONDS = -1
     with workspace() as folder:
-        db = library.build(folder / "db", train, order=order)
+        db = library.create(folder / "db")
+        db.ingest(train)
+        db.count(order)
         for _ in range(rounds):
             for method, held_out in jobs:
                 seconds[method, held_out].append(timed(db.estimate, method, name="timed", dev=held_out).seconds)
