@@ -1,6 +1,7 @@
 """Estimating a model from a count set."""
 
 import importlib
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 
 from ngramdb.counting.vocabulary import require_memory
 from ngramdb.errors import warn
+from ngramdb.estimating import tuning
 from ngramdb.estimating.fitting.held_out import HeldOut
 from ngramdb.estimating.groups import Group
 from ngramdb.estimating.methods import INTERPOLATE, Method
@@ -73,7 +75,8 @@ def _fit(tx: Transaction, job: Job, request: Request, dev: HeldOut, start: Chose
 
     fitter = importlib.import_module(f"ngramdb.estimating.fitting.{request.method.fitter}")
     statistics = gather(tx, job, request.counts, request.order, request.method.full_only, dev, fitter.WANTED)
-    return fitter.fit(statistics, start, request.given)
+    with tuning.one_blas_thread():
+        return fitter.fit(statistics, start, request.given)
 
 
 def fill_tables(
@@ -90,7 +93,8 @@ def fill_tables(
     thresholds = settings.get("thresholds")
     formulas = chosen.formulas + _recipe(method, bool(thresholds))
     estimator = Estimator(job, order, vocabulary, formulas, chosen, method.full_only, thresholds)
-    shards = map_shards(tx.runner, "estimating", estimate_shard, estimator, counts.shards, estimator, job.work)
+    with tuning.one_blas_thread() if tuning.FORMULA in formulas else nullcontext():
+        shards = map_shards(tx.runner, "estimating", estimate_shard, estimator, counts.shards, estimator, job.work)
     return ModelEntry(
         id=model_id,
         method=method.name,

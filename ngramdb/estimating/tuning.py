@@ -1,6 +1,7 @@
 """The terms and weights that methods/tuned_kneser_ney.sql reads. Fitting and estimating both get them here."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -28,6 +29,13 @@ NAMES = [[f"{weight}_{name}" for name in ("bias", *STATISTICS)] for weight in WE
 MAX_LOG_WEIGHT = 12
 # The features of this many contexts stay in the processor's cache.
 BLOCK = 1 << 14
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The matrices are small, and BLAS's own threads would spin on the cores that the tasks need."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 def add_terms(ngrams: Ngrams) -> None:
