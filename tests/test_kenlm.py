@@ -29,6 +29,19 @@ def read_arpa(path):
     ).sort("ngram")
 
 
+def assert_equals_lmplz(model, train, folder, *options):
+    """Returns the model's export, and how many rows it has."""
+    ours, theirs = folder / "ours.arpa", folder / "theirs.arpa"
+    command = ["lmplz", "-o", str(model.order), "-S", "500M", "-T", folder, "--text", train, "--arpa", theirs, *options]
+    subprocess.run(command, check=True, capture_output=True)
+    model.export_arpa(ours)
+    got, expected = read_arpa(ours), read_arpa(theirs)
+    assert got["ngram"].equals(expected["ngram"])
+    for column in "log10_prob", "log10_backoff":
+        assert (got[column] - expected[column]).abs().max() < 1e-4
+    return ours, len(expected)
+
+
 @pytest.mark.parametrize("name", KENLM)
 def test_counts_and_perplexities_are_kenlms(name, corpora, tmp_path):
     tokens, oovs, perplexities, header = KENLM[name]
@@ -46,21 +59,22 @@ def test_counts_and_perplexities_are_kenlms(name, corpora, tmp_path):
 def test_the_export_of_brown_is_lmplzs_row_by_row_and_scores_alike_in_kenlm(corpora, tmp_path):
     import kenlm
 
-    train, ours, theirs = corpora / "brown.train.txt", tmp_path / "ours.arpa", tmp_path / "theirs.arpa"
-    subprocess.run(
-        ["lmplz", "-o", "5", "-S", "500M", "--text", train, "--arpa", theirs], check=True, capture_output=True
-    )
+    train = corpora / "brown.train.txt"
     model = ngramdb.build(tmp_path / "db", train, order=5).model()
-    model.export_arpa(ours)
-    got, expected = read_arpa(ours), read_arpa(theirs)
-    assert len(expected) == sum(BROWN)
-    assert got["ngram"].equals(expected["ngram"])
-    for column in "log10_prob", "log10_backoff":
-        assert (got[column] - expected[column]).abs().max() < 1e-4
+    ours, rows = assert_equals_lmplz(model, train, tmp_path)
+    assert rows == sum(BROWN)
     lines = (corpora / "brown.test.txt").read_text().splitlines()
     loaded = kenlm.Model(str(ours))
     scores = model.score(pl.DataFrame({"text": lines}))["log10_prob"].to_list()
     assert scores == pytest.approx([loaded.score(line) for line in lines], rel=1e-5)
+
+
+@pytest.mark.parametrize(("order", "thresholds"), [(5, [0, 0, 1]), (5, [0, 1, 2]), (3, [1, 2])])
+def test_count_pruning_of_brown_is_lmplzs_row_by_row(order, thresholds, corpora, tmp_path):
+    train = corpora / "brown.train.txt"
+    pruned = ngramdb.build(tmp_path / "db", train, order=order).prune(name="pruned", counts=thresholds)
+    _, rows = assert_equals_lmplz(pruned, train, tmp_path, "--prune", *map(str, thresholds))
+    assert rows < sum(BROWN[:order]) / 3
 
 
 def test_penn_treebank_has_the_published_kn5_perplexity(tmp_path):
