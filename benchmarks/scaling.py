@@ -1,11 +1,13 @@
 """The memory bound under skew, and a Dask cluster beside local threads."""
 
+import os
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import click
 import psutil
@@ -77,7 +79,10 @@ def cluster(text: Path, order: int, rounds: int) -> None:
 
     comparison = Comparison()
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="1GiB", **loopback) as workers:
+    # Dask leaves its workers' allocator settings in the environment, where they would slow the threads.
+    with patch.dict(os.environ):
+        workers = LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="1GiB", **loopback)
+    with workers:
         for _ in range(rounds):
             costs = []
             for options in ("--threads", 2), ("--scheduler", workers.scheduler_address):

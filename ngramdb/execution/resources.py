@@ -1,8 +1,11 @@
 """What a job may use, and each task's share of it."""
 
+import ctypes
 import os
+import platform
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +18,8 @@ MIB = 1 << 20
 PROCESS_BYTES = 250 * MIB
 MIN_TASK_BYTES = 100 * MIB
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,18 @@ def available_memory() -> int:
     files += [CGROUPS / "memory" / group / "memory.limit_in_bytes" for group in groups]
     limits = [file.read_text().strip() for file in files if file.exists()]
     return min([psutil.virtual_memory().available, *(int(limit) for limit in limits if limit.isdigit())])
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks, and not fault them in again for each array or query result.
+
+    It can reach these thresholds by itself, but late, and never under the settings that Dask gives its workers.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 31 * MIB)
+        mallopt(M_TRIM_THRESHOLD, 62 * MIB)
 
 
 def parse_size(size: str | int) -> int:

@@ -8,19 +8,14 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, get_type_hints
 
 import msgspec
-import numpy as np
 
 from ngramdb.execution import queries
 from ngramdb.execution.progress import track
 from ngramdb.execution.queries import Allowance
-from ngramdb.execution.resources import Resources
+from ngramdb.execution.resources import Resources, keep_freed_memory
 from ngramdb.storage.files import replacing
 
 T = TypeVar("T")
-
-# glibc hands each large block back to the system, and faults it in again for the next array or query result, until it
-# has seen a larger one freed. That was a tenth of a build's time. This block is never touched.
-np.empty(31 << 20, np.uint8)
 
 
 class Runner:
@@ -94,6 +89,7 @@ class Runner:
 
 
 def _run_task(task: Callable[..., T], arguments: tuple[Any, ...], allowance: Allowance, checkpoint: Path | None) -> T:
+    keep_freed_memory()
     with queries.allow(allowance):
         return once(checkpoint, task, *arguments) if checkpoint else task(*arguments)
 
