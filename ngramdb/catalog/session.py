@@ -62,7 +62,6 @@ class Session:
         if getattr(self._thread, "manifest", None) is not manifest or _is_busy(self._thread.cursor):
             with self._lock:
                 cursor = self._database.cursor()
-            cursor.execute("set enable_progress_bar = false").fetchall()
             self._show(cursor, manifest)
             self._thread.cursor, self._thread.manifest = cursor, manifest
         return self._thread.cursor

@@ -108,7 +108,10 @@ def connection() -> Iterator[duckdb.DuckDBPyConnection]:
 def connect() -> duckdb.DuckDBPyConnection:
     """A new in-memory database that downloads nothing and prints nothing."""
     con = duckdb.connect(config={"autoinstall_known_extensions": "false", "threads": "1"})
-    _execute(con, "set enable_progress_bar = false; set enable_external_file_cache = false")
+    _execute(con, "set enable_external_file_cache = false")
+    # In Jupyter without ipywidgets the bar is off, and DuckDB refuses to set it at all. A cursor's is always off.
+    if con.execute("select current_setting('enable_progress_bar')").fetchall()[0][0]:
+        _execute(con, "set enable_progress_bar = false")
     return con
 
 
