@@ -13,7 +13,7 @@ import click
 import psutil
 
 from benchmarks.measure import FILE, Comparison, duration, ngramdb, order_option, print_table, rounds_option, workspace
-from ngramdb.estimating.methods import METHODS
+from ngramdb.estimating.methods import DEFAULT_METHOD, METHODS
 
 
 @click.command()
@@ -36,7 +36,7 @@ def memory(train: Path, dev: Path, order: int, memory: str, only: str) -> None:
             "build, characters": ("build", folder / "a", train, "--order", order, "--tokenizer", "chars"),
             "build, 100 words and `<unk>`": ("build", folder / "b", train, "--order", order, "--vocab-size", 100),
             "build, one line 10M times": ("build", folder / "c", repeated, "--order", order),
-            **{f"estimate {method}": ("estimate", db, "--method", method) for method in METHODS},
+            **{f"estimate {name}": ("estimate", db, "--method", name) for name in METHODS if name != DEFAULT_METHOD},
             "estimate, tuned": ("estimate", db, "--name", "tuned", "--dev", dev),
             "perplexity": ("perplexity", db, train, *lm),
             "score": ("score", db, train, "-o", folder / "scores.parquet", "--per", "token", *lm),
