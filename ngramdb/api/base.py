@@ -32,6 +32,10 @@ class Base:
         self.path = self._store.root
         self.resources = resources
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A Dask client cannot be pickled, and a worker has no use for one.
+        return type(self), (self.path, self.resources.local())
+
     def model(self, name: str | None = None) -> "Model":
         """The model of that name, or the only one."""
         from ngramdb.api.model import Model
@@ -39,6 +43,8 @@ class Base:
         return Model(self, *self._find_model(name))
 
     def _find_model(self, name: str | None, manifest: Manifest | None = None) -> tuple[str, ModelEntry]:
+        if not isinstance(name, str | None):
+            raise NgramdbError(f"give a model's name as a string, such as `model.name`, not {name!r}")
         models = (manifest or self._store.read()).models
         if not models:
             raise NgramdbError(f"{self.path} has no model: make one with `ngramdb estimate`")

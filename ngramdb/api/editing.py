@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ngramdb.api.base import Base, Inputs, PathLike
 from ngramdb.errors import NgramdbError
+from ngramdb.estimating.groups import in_class_of
+from ngramdb.execution.forking import claim_polars
 from ngramdb.execution.tasks import Runner
 from ngramdb.storage.manifest import ModelEntry
 
@@ -116,6 +118,8 @@ class Editing(Base):
                     history_model=history_model and self._find_model(history_model, tx.manifest)[0],
                     overwrite=overwrite,
                 )
+            if name == source:
+                tx.manifest.models[name] = in_class_of(entry, tx.manifest.models[name])
         return self.model(name)
 
     def mix(
@@ -145,5 +149,6 @@ class Editing(Base):
 def _report(rows: list[dict[str, Any]]) -> "pl.DataFrame":
     import polars as pl
 
+    claim_polars()
     kinds = {"ok": bool, "verdict": str, "contexts": int, "failed": int, "max_error": float, "tolerance": float}
     return pl.DataFrame(rows, {"model": str, **kinds, "failures": pl.List(pl.String)})

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from contextlib import ExitStack
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from ngramdb.api.base import Base, Inputs, take_reading
@@ -75,4 +76,4 @@ class Estimating(Base):
 
 def _listed(values: Any) -> list[Any]:
     """One value or several, without repeats."""
-    return [] if values is None else [values] if isinstance(values, str | int) else list(dict.fromkeys(values))
+    return [] if values is None else [values] if isinstance(values, str | Integral) else list(dict.fromkeys(values))

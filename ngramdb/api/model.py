@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ngramdb.api.base import Inputs, PathLike
 from ngramdb.arrays import to_table
 from ngramdb.catalog.sources import FULL_CONTEXT_METHODS
 from ngramdb.errors import NgramdbError
+from ngramdb.execution.forking import claim_polars
 from ngramdb.execution.resources import Resources
 from ngramdb.markers import BOS, EOS, UNK
 from ngramdb.packing import open_packed
@@ -60,6 +61,12 @@ class Model:
         self.name, self.method, self.order = name, facts.method, facts.order
         self.ngram_count, self.normalized, self.tokenizer = facts.ngram_count, facts.normalized, scorers.tokenizer
         self._id, self._scorers, self._resources = id, scorers, resources
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if self._origin is None:
+            return super().__reduce_ex__(protocol)
+        database, entry = self._origin
+        return Model, (database, self.name, entry)
 
     @property
     def stale(self) -> bool:
@@ -130,6 +137,7 @@ class Model:
             raise NgramdbError(f"--top must be 1 or more, not {top}")
         history = self._context(context)
         words, probs = self._scorers.choose().top(history, min(top or self.ngram_count, self.ngram_count))
+        claim_polars()
         return pl.DataFrame(to_table({"word": words, "prob": probs}))
 
     def generate(

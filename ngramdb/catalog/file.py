@@ -16,8 +16,8 @@ from ngramdb.execution import queries
 from ngramdb.execution.queries import literal
 from ngramdb.storage.files import replacing
 from ngramdb.storage.manifest import Manifest
+from ngramdb.storage.store import CATALOG
 
-CATALOG = "catalog.duckdb"
 # Clients list a view's columns as they were when it was created.
 VIEWS_WITH_USER_COLUMNS = ("documents", "group_ngrams")
 # The part of the file that is the same for all databases with as many word columns, by that number.

@@ -1,6 +1,7 @@
 """The views and macros in memory, for ngramdb's own queries and those of `Database.sql`."""
 
 import difflib
+import os
 import re
 import threading
 from collections.abc import Iterable, Mapping
@@ -12,7 +13,7 @@ import duckdb
 from ngramdb.catalog import sources
 from ngramdb.catalog.definitions import definitions, with_needs
 from ngramdb.catalog.scans import Scanner
-from ngramdb.execution import queries
+from ngramdb.execution import forking, queries
 from ngramdb.execution.resources import Resources
 from ngramdb.storage.manifest import Manifest
 
@@ -33,8 +34,11 @@ class Session:
     """One in-memory DuckDB database. Each macro is created when a query first names it."""
 
     def __init__(self, root: Path, resources: Resources) -> None:
-        self._scanner = Scanner.at(root)
-        self._database = queries.connect()
+        self._scanner, self._resources = Scanner.at(root), resources
+        self._open()
+
+    def _open(self) -> None:
+        self._database, self._process, resources = queries.connect(), os.getpid(), self._resources
         memory = int(resources.working_memory * ACCOUNTED_SHARE)
         queries.apply(self._database, queries.Allowance(memory, resources.workers, resources.temp_dir))
         self._lock = threading.Lock()
@@ -47,6 +51,9 @@ class Session:
         self._show(self._database, Manifest())
 
     def sql(self, manifest: Manifest, query: str, params: Any, tables: Mapping[str, Any]) -> duckdb.DuckDBPyRelation:
+        if self._process != os.getpid():
+            forking.abandon([self._database, self._thread])
+            self._open()
         words = set(re.findall(r"\w+", query.lower()))
         with self._lock:
             if any(NEEDS_ALL.fullmatch(word) for word in words):

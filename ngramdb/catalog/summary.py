@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from ngramdb.counting.count_sets import describe
+from ngramdb.execution.forking import claim_polars
 from ngramdb.storage.manifest import FORMAT_VERSION, Manifest, TokenizerSettings
 from ngramdb.storage.sweeping import listed_files
 
@@ -44,6 +45,7 @@ def summarize(root: Path, manifest: Manifest) -> pl.DataFrame:
         size = megabytes(model.probabilities, model.backoffs)
         details = f"{model.method}, order {model.order}"
         rows.append(("model", name, model.ngram_count, "n-grams", size, manifest.is_stale(model), details))
+    claim_polars()
     return pl.DataFrame(rows, SCHEMA, orient="row")
 
 

@@ -57,11 +57,12 @@ def split(
         shares = [share for share in (dev, test) if share]
         if total <= len(shares):
             raise NgramdbError(f"cannot split {sources[0].name}: it has only {total} documents")
-        names = {
-            number: f"{part}.{'txt' if is_text else 'parquet'}"
-            for number, part in enumerate(PARTS)
-            if (1, dev, test)[number]
-        }
+        files = [f"{part}.{'txt' if is_text else 'parquet'}" for part in PARTS]
+        names = {number: name for number, name in enumerate(files) if (1, dev, test)[number]}
+        if left := next((name for name in files if name not in names.values() and (folder / name).exists()), None):
+            raise NgramdbError(
+                f"{folder / left} is not part of this split, and may overlap it: remove it, or write to another folder"
+            )
         paths = {number: folder / name for number, name in names.items()}
         read = {Path(source.path).resolve() for source in sources if source.path}
         if clash := next((path for path in paths.values() if path.resolve() in read), None):

@@ -45,8 +45,10 @@ def choose_words(listed: pa.Array | None, vocab_size: int | None, min_count: int
     if len(settings) > 1:
         raise NgramdbError("give only one of --vocab, --vocab-size and --min-count")
     for name, value in settings.items():
-        if name != "vocab" and not (isinstance(value, int) and 1 <= value < 2**62):
-            raise NgramdbError(f"--{name.replace('_', '-')} must be a whole number of 1 or more, not {value!r}")
+        if name != "vocab":
+            if not (isinstance(value, Integral) and 1 <= int(value) < 2**62):
+                raise NgramdbError(f"--{name.replace('_', '-')} must be a whole number of 1 or more, not {value!r}")
+            settings[name] = int(value)
     return WordChoice(settings, listed)
 
 

@@ -16,6 +16,7 @@ from ngramdb import packing
 from ngramdb.catalog import Session
 from ngramdb.errors import warn
 from ngramdb.estimating.pipeline import Request, estimate, warn_of_fallbacks
+from ngramdb.execution.forking import claim_polars
 from ngramdb.execution.resources import MIB, MIN_TASK_BYTES, Resources
 from ngramdb.reading import ReadOptions
 from ngramdb.scoring.batch import Batch, opened
@@ -116,6 +117,7 @@ class Comparison(ExitStack):
                 f"the vocabulary of {', '.join(others)} differs from that of {self._rows[0]['model']}, "
                 "so their perplexities do not compare"
             )
+        claim_polars()
         key = pl.col("perplexity_excluding_oov").fill_nan(math.inf)
         frame = pl.DataFrame([{name: row.get(name) for name in SCHEMA} for row in self._rows], SCHEMA)
         frame = frame.select(key.rank("min").cast(pl.Int64).alias("rank"), pl.all())

@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from ngramdb.counting import selection
 from ngramdb.counting.corpus import NothingToCount
 from ngramdb.counting.count_sets import counts_for
 from ngramdb.errors import NgramdbError, warn
 from ngramdb.execution.queries import identifier, literal
 from ngramdb.limits import MAX_GROUP_MODELS
-from ngramdb.storage.manifest import CountSet
+from ngramdb.storage.manifest import CountSet, ModelEntry
 from ngramdb.storage.transaction import Transaction
 
 
@@ -22,6 +24,12 @@ class Group:
     label: str
     where: str
     prior: float
+
+
+def in_class_of(old: ModelEntry, new: ModelEntry) -> ModelEntry:
+    """`new`, standing for the group that `old` was made of, if it was made of one."""
+    group = {key: old.settings[key] for key in ("by", "group") if key in old.settings}
+    return msgspec.structs.replace(new, prior=old.prior, settings=new.settings | group)
 
 
 def count_groups(tx: Transaction, column: str, where: str | None) -> list[tuple[Group, CountSet]]:

@@ -71,10 +71,11 @@ def estimate(tx: Transaction, job: Job, request: Request) -> ModelEntry:
 
 
 def _fit(tx: Transaction, job: Job, request: Request, dev: HeldOut, start: Chosen) -> Chosen:
-    from ngramdb.estimating.fitting.gathering import gather
+    from ngramdb.estimating.fitting.gathering import gather, warn_if_unfit
 
     fitter = importlib.import_module(f"ngramdb.estimating.fitting.{request.method.fitter}")
     statistics = gather(tx, job, request.counts, request.order, request.method.full_only, dev, fitter.WANTED)
+    warn_if_unfit(statistics, fitter.WANTED, dev.sources[0].name)
     with tuning.one_blas_thread():
         return fitter.fit(statistics, start, request.given)
 

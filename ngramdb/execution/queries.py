@@ -1,6 +1,7 @@
 """The one place that runs the files in sql/. A file is one query; its caller binds the tables it names."""
 
 import logging
+import os
 import re
 import tempfile
 import uuid
@@ -17,6 +18,7 @@ import duckdb
 import pyarrow as pa
 
 from ngramdb.arrays import to_table
+from ngramdb.execution import forking
 from ngramdb.execution.resources import MIN_TASK_BYTES
 
 log = logging.getLogger("ngramdb.sql")
@@ -35,6 +37,7 @@ class Allowance:
 _allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
 # Opening a connection takes longer than most queries on a shard, so finished ones are kept.
 _idle: list[tuple[duckdb.DuckDBPyConnection, Allowance | None, Path]] = []
+os.register_at_fork(after_in_child=lambda: forking.abandon(_idle))
 
 
 @cache

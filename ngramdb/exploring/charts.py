@@ -10,6 +10,7 @@ import polars as pl
 
 from ngramdb.errors import NgramdbError
 from ngramdb.execution import queries
+from ngramdb.execution.forking import claim_polars
 from ngramdb.exploring.drawing import WIDTH, Chart, layered, log_axis, series
 from ngramdb.storage.manifest import WHOLE
 
@@ -157,6 +158,7 @@ def draw(db: "Database", name: str, arguments: Sequence[Any], options: dict[str,
         inspect.signature(chart).bind(db, *arguments, **options)
     except TypeError as error:
         raise NgramdbError(f"the chart {name}: {error}") from None
+    claim_polars()
     return chart(db, *arguments, **options)
 
 

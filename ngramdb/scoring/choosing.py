@@ -20,6 +20,8 @@ PACK_PER_CALL, PACK_PER_NGRAM = 0.02, 1.2e-7
 SQL_PER_CALL, SQL_PER_BYTE, SQL_PER_NGRAM = 0.025, 6e-7, 3e-8
 # Text of about this size draws on every part of the tables.
 SQL_FULL_SCAN_BYTES = 100
+# What a query that ranks the whole vocabulary needs for each word.
+SQL_MEMORY_PER_WORD = 500
 
 
 class Scorers(Protocol):
@@ -55,7 +57,9 @@ class DatabaseScorers:
 
     def choose(self, text_bytes: int = 0, calls: int = 1, portable: bool = False) -> Scorer:
         if self.packed is None:
-            if not portable and self.sql.seconds + self._sql_seconds(text_bytes, calls) < self._packing_seconds():
+            fits = self.entry.vocabulary.size * SQL_MEMORY_PER_WORD <= self._resources.working_memory
+            seconds = self.sql.seconds + self._sql_seconds(text_bytes, calls)
+            if fits and not portable and seconds < self._packing_seconds():
                 return self.sql
             with Runner(self._resources) as runner:
                 model = cache.packed(self.folder, self.entry, runner)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import to_table
-from ngramdb.errors import NgramdbError
+from ngramdb.errors import NgramdbError, warn
 from ngramdb.scoring.columns import document_offsets, null_unless, sums
 from ngramdb.scoring.scorer import Scorer
 from ngramdb.scoring.tally import Tally
@@ -31,6 +31,11 @@ def classes(models: Mapping[str, ModelEntry], by: str | None, name: str | None) 
         raise NgramdbError(f"{'several sets' if fitting else 'no set'} of class models would do: choose from {listing}")
     chosen = sets[fitting[0]]
     _check_alike({model: models[model] for model in chosen.values()})
+    if (share := sum(models[model].prior or 0 for model in chosen.values())) < 1 - 1e-9:
+        warn(
+            f"the model of a class has been dropped or replaced, so the posteriors are only among {', '.join(chosen)}, "
+            f"which had {share:.1%} of the training documents"
+        )
     return chosen
 
 
@@ -39,7 +44,8 @@ def _check_alike(models: Mapping[str, ModelEntry]) -> None:
     if not entry.normalized:
         raise NgramdbError(f"{entry.method} gives scores, not probabilities: estimate the classes by another --method")
     for name, other in others:
-        if (other.source, other.method, other.vocabulary.size) != (entry.source, entry.method, entry.vocabulary.size):
+        is_same_method = other.method == entry.method or "pruned" in (other.method, entry.method)
+        if not is_same_method or (other.source, other.vocabulary.size) != (entry.source, entry.vocabulary.size):
             raise NgramdbError(
                 f"the models {first!r} and {name!r} were not estimated together, so their probabilities do not "
                 "compare: drop the older one"

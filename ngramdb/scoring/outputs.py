@@ -20,6 +20,7 @@ from ngramdb.scoring.batch import Batch, Cutter, grouped
 from ngramdb.scoring.publishing import kind_of, publish, remove_drafts, stamp_of, write_draft
 from ngramdb.scoring.tally import Tally
 from ngramdb.storage.jobs import fingerprint
+from ngramdb.storage.outputs import refuse_database_file
 
 SUFFIX = ".parquet"
 COMPRESSIONS = (".gz", ".zst", ".bz2")
@@ -69,6 +70,8 @@ def write(
 def _plan(sources: list[Source], address: str | os.PathLike[str]) -> dict[Location, list[Source]]:
     """Which file takes which sources."""
     location = locate(address)
+    if not location.is_remote:
+        refuse_database_file(Path(location.path).resolve())
     if os.fspath(address).endswith(("/", os.sep)) or kind_of(location) == fs.FileType.Directory:
         # The folder may lie within the inputs' own, where a repeated job finds what it wrote.
         plan = _plan_folder([each for each in sources if not _is_output_in(location, each)] or sources, location)

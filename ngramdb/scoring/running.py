@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ngramdb.execution.forking import claim_polars
 from ngramdb.execution.resources import Resources
 from ngramdb.reading import ReadOptions, Source
 from ngramdb.reading.columns import text_column
@@ -53,6 +54,7 @@ class Pass:
             return inputs.assign(**{name: added[name].to_pandas().array for name in added.column_names})
         import polars as pl
 
+        claim_polars()
         if kind == ("polars", "DataFrame") and self.row_for_row:
             column = text_column(FRAME, inputs.clear().to_arrow().schema, self.options.column)
             return inputs.hstack(pl.DataFrame(self._added(inputs.select(column), inputs.columns)))

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from ngramdb.errors import NgramdbError
 from ngramdb.storage.files import replacing
+from ngramdb.storage.jobs import TABLES, WORK
+from ngramdb.storage.store import CATALOG, LOCK, MANIFEST
+from ngramdb.storage.sweeping import CACHE
 
 
 def destination(path: str | os.PathLike[str]) -> Path:
@@ -15,12 +18,19 @@ def destination(path: str | os.PathLike[str]) -> Path:
     path = Path(path)
     if path.exists() and not path.is_file():
         raise NgramdbError(f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a regular file'}")
-    target = path.resolve()
+    refuse_database_file(target := path.resolve())
     if not target.parent.is_dir():
         raise NgramdbError(f"cannot write {path}: there is no folder {target.parent}")
     if not os.access(target.parent, os.W_OK):
         raise NgramdbError(f"cannot write {path}: the folder {target.parent} is read-only")
     return target
+
+
+def refuse_database_file(target: Path) -> None:
+    """Writing there would damage a database, or be swept away by it."""
+    for place in target, *target.parents:
+        if place.name in (MANIFEST, LOCK, CATALOG, TABLES, WORK, CACHE) and (place.parent / LOCK).exists():
+            raise NgramdbError(f"cannot write {target}: {place.name} belongs to the database {place.parent}")
 
 
 def in_the_way(path: Path) -> NgramdbError:

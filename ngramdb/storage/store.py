@@ -17,7 +17,7 @@ from ngramdb.storage.files import DRAFT_PREFIX, replacing, sync
 from ngramdb.storage.manifest import FORMAT, FORMAT_VERSION, Manifest
 from ngramdb.storage.transaction import Transaction
 
-MANIFEST, LOCK = "manifest.json", "ngramdb.lock"
+MANIFEST, LOCK, CATALOG = "manifest.json", "ngramdb.lock", "catalog.duckdb"
 
 
 class _Header(msgspec.Struct):

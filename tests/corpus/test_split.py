@@ -73,3 +73,10 @@ def test_texts_under_different_names_share_one_column(text, tmp_path):
     names = split([pa.table({"content": ["other"]}), text], tmp_path / "out")
     table = pa.concat_tables(pq.read_table(tmp_path / "out" / name) for name in names)
     assert table.sort_by("content").to_pydict() == {"content": [*LINES, "other"]}
+
+
+def test_a_part_left_from_another_split_is_refused(text, tmp_path):
+    before = split(text, tmp_path / "out")
+    with pytest.raises(NgramdbError, match=r"dev\.txt is not part of this split"):
+        split(text, tmp_path / "out", dev=0, overwrite=True)
+    assert split(text, tmp_path / "out") == before

@@ -98,3 +98,12 @@ def test_tuning_helps_on_other_text_and_survives_pruning(tmp_path, method):
 def test_a_method_with_nothing_to_tune_says_so(db):
     with pytest.warns(NgramdbWarning, match="nothing to tune"):
         db.estimate("witten-bell", dev=DEV)
+
+
+@pytest.mark.parametrize("method", TUNABLE)
+def test_warns_of_training_text_and_of_very_little_text(db, method, recwarn):
+    for dev, expected in (TRAIN[:100], ["every n-gram"]), (DEV[:5], ["has only"]), (DEV * 2, []):
+        recwarn.clear()
+        db.estimate(method, dev=dev, overwrite=True)
+        said = " ".join(str(warning.message) for warning in recwarn)
+        assert [each for each in ("every n-gram", "has only") if each in said] == expected

@@ -57,3 +57,19 @@ def test_refuses_a_class_left_over_from_another_estimate(db):
 def test_says_how_to_make_classes(toy_path):
     with pytest.raises(NgramdbError, match="estimate --by"):
         ngramdb.open(toy_path).classify(["a"])
+
+
+@pytest.mark.parametrize("how", [{"counts": [0]}, {"threshold": 0}])
+def test_a_class_pruned_under_its_own_name_stays_a_class(db, how):
+    db.count(order=2)
+    db.estimate("witten-bell", by="label", overwrite=True)
+    expected = db.classify(["b b"]).row(0)
+    db.prune("x", model="x", overwrite=True, **how)
+    db.prune("copy", model="y", **how)
+    assert db.classify(["b b"]).row(0) == approx(expected)
+
+
+def test_warns_of_a_missing_class(db):
+    db.drop("y")
+    with pytest.warns(ngramdb.NgramdbWarning, match=r"only among x, which had 75\.0%"):
+        db.classify(["a"])

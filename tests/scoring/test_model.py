@@ -117,3 +117,10 @@ def test_describes_itself(tmp_path):
     db.ingest(["c"])
     assert model.stale
     assert "&lt;b&gt;" in model._repr_html_() and "<b>" not in model._repr_html_() and "stale" in model._repr_html_()
+
+
+def test_a_vocabulary_too_large_for_sql_is_ranked_in_the_packed_form(tmp_path):
+    words = [[f"w{i}" for i in range(first, first + 100)] for first in range(0, 500_000, 100)]
+    ngramdb.build(tmp_path / "db", words, order=2)
+    ranked = ngramdb.load(tmp_path / "db", memory="350M").predict("w1", top=None)
+    assert (ranked["word"][0], len(ranked)) == ("w2", 500_002)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import Columns
+from ngramdb.errors import warn
 from ngramdb.estimating.fitting.held_out import HeldOut
 from ngramdb.estimating.ngrams import Ngrams
 from ngramdb.estimating.parameters import Chosen
@@ -20,6 +21,8 @@ from ngramdb.storage.transaction import Transaction
 
 # A fit holds about this many times the bytes of its statistics, with what gathering them leaves behind.
 FITTING_COPIES = 5
+# On Brown, a model tuned on fewer tokens is worse than one that is not tuned.
+FEW_TOKENS = 400
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,18 @@ def gather(
             by_order[n] = dict(zip([*wanted.of_ngram, *wanted.of_context], table[1:], strict=True))
             by_order[n]["token"] = table[0].astype(np.int64)
     return Statistics(windows.shape[1], order, counts.vocabulary.size, by_order)
+
+
+def warn_if_unfit(statistics: Statistics, wanted: Wanted, name: str) -> None:
+    """The first of the wanted columns is a count."""
+    counts = [columns[wanted.of_ngram[0]] for columns in statistics.by_order.values()]
+    if statistics.order > 1 and counts and all(each.all() for each in counts):
+        warn(
+            f"every n-gram of {name} is in the training text. If it is part of that text, the tuned model will be "
+            "poor on any other: hold text out with `ngramdb split`"
+        )
+    elif statistics.tokens < FEW_TOKENS:
+        warn(f"{name} has only {statistics.tokens} tokens, so tuning on it may make the model worse: give thousands")
 
 
 def _search_shard(search: _Search, number: int, shard: Shard) -> dict[int, Path]:
