@@ -30,6 +30,7 @@ def formats(text: Path, rounds: int) -> None:
         "text.zst": compress,
         "table.jsonl": frame.write_ndjson,
         "table.csv": frame.write_csv,
+        "metadata.csv": frame.with_row_index("id").with_columns(weight=pl.col("id") / 7, genre=pl.lit("a")).write_csv,
         "table.tsv": partial(frame.write_csv, separator="\t", quote_style="never"),
         "table.parquet": frame.write_parquet,
         "tokens.parquet": frame.select(tokens=pl.col("text").str.split(" ")).write_parquet,

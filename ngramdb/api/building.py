@@ -34,7 +34,7 @@ class Building(Estimating):
     ) -> None:
         """`ingest`, `count` and `estimate` as one change, with the options of all three.
 
-        With `overwrite` the corpus becomes exactly these inputs; without, they are added to it.
+        The corpus is exactly these inputs. A database that holds others needs `overwrite`, which removes them.
         """
         reading = take_reading(options)
         asked, how = Asked.of(order=order, overwrite=overwrite, **options), ReadOptions(**reading)
@@ -43,7 +43,7 @@ class Building(Estimating):
             settle_tokenizer(tx, tokenizer, lowercase, sentences, replace_all=overwrite)
             words = count_sets.choose_words(read_word_list(tx, vocab), vocab_size, min_count)
             dev = asked.open_dev(tx, reading)
-            ingest(tx, inputs, how, overwrite=overwrite, replace_all=overwrite, check=partial(asked.check_names, tx))
+            ingest(tx, inputs, how, overwrite=overwrite, whole=True, check=partial(asked.check_names, tx))
             asked.check_documents(tx)
             held = tx.manifest.counts.get(WHOLE)
             counted_order = max(asked.order, held.order) if asked.order and held and not overwrite else asked.order

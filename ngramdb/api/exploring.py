@@ -1,7 +1,7 @@
 """Asking questions of a database: SQL, corpus statistics and charts."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -129,11 +129,14 @@ class Exploring(Base):
             raise NgramdbError(f"--top cannot be negative, as {top} is")
         return self.sql(query if top is None else f"{query} limit {int(top)}", params)
 
-    def _tokenizer(self, settings: TokenizerSettings | None = None) -> Tokenizer:
-        return Tokenizer(settings or self._store.read().tokenizer or TokenizerSettings(), self.path)
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self._store.read().tokenizer or TokenizerSettings(), self.path)
 
-    def _tokens(self, phrase: Phrase, settings: TokenizerSettings | None = None) -> list[str]:
-        tokens = self._tokenizer(settings).split(phrase) if isinstance(phrase, str) else [str(t) for t in phrase]
+    def _tokens(self, phrase: Phrase) -> list[str]:
+        if isinstance(phrase, str):
+            tokens = self._tokenizer().phrase(phrase)
+        else:
+            tokens = [str(token) for token in (phrase if isinstance(phrase, Iterable) else [phrase])]
         if not tokens:
             raise NgramdbError(f"{phrase!r} has no words")
         return tokens
@@ -147,7 +150,7 @@ class Exploring(Base):
     def _column(self, name: str) -> str:
         self._require_text()
         columns = self.sql("from documents").columns
-        if name.lower() not in map(str.lower, columns):
+        if not isinstance(name, str) or name.lower() not in map(str.lower, columns):
             raise NgramdbError(f"the documents have no column {name!r}: choose from {', '.join(columns)}")
         return name
 

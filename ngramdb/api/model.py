@@ -2,8 +2,8 @@
 
 import html
 import math
-import operator
 from collections.abc import Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
@@ -76,7 +76,9 @@ class Model:
     def prob(self, word: str | int, context: Text = "") -> float:
         """P(word | context). No <s> is added: begin the context with one to ask about the start of a sentence."""
         history = self._context(context)
-        token = self._token(word if isinstance(word, str) else str(operator.index(word)))
+        if not isinstance(word, str | Integral):
+            raise NgramdbError(f"`prob` takes one token, as a string or an integer id, not {word!r}")
+        token = self._token(str(word))
         return 0.0 if token == BOS else self._scorers.choose().prob(history, token)
 
     def log10_prob(self, sentence: Text) -> float:
@@ -222,12 +224,11 @@ class Model:
 
     def _token(self, word: str) -> str:
         """A word of the vocabulary as it is, such as one that `predict` gave; any other as the tokenizer reads it."""
-        tokens = self.tokenizer.split(word)
-        if tokens == [word] or word in (UNK, BOS, EOS):
+        if self.tokenizer.split(word) == [word] or word in (UNK, BOS, EOS):
             return word
         if not len(self._scorers.choose().score(one_sentence([word])).oov):
             return word
-        if len(tokens) != 1:
+        if len(tokens := self.tokenizer.phrase(word)) != 1:
             raise NgramdbError(
                 f"`prob` takes one token, and {word!r} is {len(tokens)}: put all but the last in the context"
             )

@@ -7,7 +7,8 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any
+from io import TextIOWrapper
+from typing import Any, cast
 
 import click
 
@@ -53,6 +54,8 @@ def main() -> None:
     # The libraries' imports make many lasting objects, which are not worth searching for garbage, now or at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Results are UTF-8 whatever the locale, as inputs are.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
     warnings.simplefilter("always", NgramdbWarning)
     try:

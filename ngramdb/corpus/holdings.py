@@ -19,7 +19,7 @@ def gather(members: list[Member], parts: list[Part]) -> Input:
     return Input(name, fingerprint([member.fingerprint for member in members]), parts, members)
 
 
-def reconcile(tx: Transaction, offered: Sequence[Member], overwrite: bool, replace_all: bool) -> list[int]:
+def reconcile(tx: Transaction, offered: Sequence[Member], overwrite: bool, whole: bool) -> list[int]:
     """Remove from the manifest what the offered inputs replace. Returns the positions of those that are not held."""
     held = [member for each in tx.manifest.inputs for member in each.members]
     pairs: dict[int, int] = {}
@@ -29,7 +29,7 @@ def reconcile(tx: Transaction, offered: Sequence[Member], overwrite: bool, repla
     dropped = {
         i for i, member in enumerate(held) if member.path in paths and (member.path, member.fingerprint) not in contents
     }
-    if dropped and not (overwrite or replace_all):
+    if dropped and not overwrite:
         raise NgramdbError(
             f"{tx.root} holds {held[min(dropped)].name} with other content, or read with other options: "
             "replace it with --overwrite"
@@ -39,8 +39,13 @@ def reconcile(tx: Transaction, offered: Sequence[Member], overwrite: bool, repla
     if moved := sorted(set(pairs) - in_place):
         example = f"{offered[moved[0]].name} is the same as {held[pairs[moved[0]]].path}"
         warn(f"skipped {len(moved)} of the inputs, already ingested from another folder: {example}")
-    if replace_all:
+    if whole:
         dropped = set(range(len(held))) - set(pairs.values())
+        if dropped and not overwrite:
+            raise NgramdbError(
+                f"{tx.root} holds {len(dropped)} other inputs, such as {held[min(dropped)].name}: remove them with "
+                "--overwrite, or keep them and use `ngramdb ingest` and `ngramdb estimate`"
+            )
     if dropped:
         _remove(tx, dropped)
     return [position for position in range(len(offered)) if position not in pairs]

@@ -41,19 +41,20 @@ def ingest(
     options: ReadOptions,
     *,
     overwrite: bool,
-    replace_all: bool = False,
+    whole: bool = False,
     check: Callable[[bool], None] | None = None,
 ) -> None:
     """Append the inputs that are not held yet, with the database's tokenizer.
 
-    `overwrite` replaces a file whose content has changed. `replace_all` makes the corpus exactly these inputs.
+    `overwrite` replaces a file whose content has changed. With `whole` they are all of the corpus, and `overwrite`
+    also removes any other.
     `check` can refuse before any text is tokenized. It is told whether there is any to add.
     """
     settings = tx.manifest.tokenizer or settle_tokenizer(tx)
     sources = resolve(inputs, options, settings, tx.scratch)
     prints = fingerprints(sources, tx.runner)
     offered = [Member(each.name, each.path, digest) for each, digest in zip(sources, prints, strict=True)]
-    new = holdings.reconcile(tx, offered, overwrite, replace_all)
+    new = holdings.reconcile(tx, offered, overwrite, whole)
     if check:
         check(bool(new))
     written = _append(tx, [sources[i] for i in new], [offered[i] for i in new], Tokenizer(settings, tx.root))

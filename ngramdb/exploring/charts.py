@@ -13,6 +13,7 @@ from ngramdb.execution import queries
 from ngramdb.execution.forking import claim_polars
 from ngramdb.exploring.drawing import WIDTH, Chart, layered, log_axis, series
 from ngramdb.storage.manifest import WHOLE
+from ngramdb.tokenizing import Tokenizer
 
 if TYPE_CHECKING:
     from ngramdb import Database
@@ -96,6 +97,8 @@ def trend(db: "Database", phrases: str | Sequence[str], by: str) -> Chart:
     if len(rows) > MAX_POINTS:
         raise NgramdbError(f"{by} has {len(rows) // len(phrases):,} values, too many to draw: choose a coarser column")
     kind = rows.schema["value"]
+    if kind.is_nested():
+        raise NgramdbError(f"{by} holds lists or records, which cannot go on an axis: choose another column")
     if kind.is_numeric():
         rows = rows.cast({"value": pl.Float64})
         x = alt.X("value:Q").scale(zero=False, nice=False, padding=12)
@@ -117,7 +120,10 @@ def trend(db: "Database", phrases: str | Sequence[str], by: str) -> Chart:
 
 def surprisal(db: "Database", text: str | Sequence[str], model: str | None = None) -> Chart:
     name, entry = db._find_model(model)
-    rows = _rows(db, "surprisal", model=name, tokens=db._tokens(text, entry.tokenizer))
+    tokens = Tokenizer(entry.tokenizer, db.path).split(text) if isinstance(text, str) else db._tokens(text)
+    if not tokens:
+        raise NgramdbError("the chart surprisal needs a sentence, and this one has no words")
+    rows = _rows(db, "surprisal", model=name, tokens=tokens)
     if not 0 < len(rows) <= MAX_POINTS:
         raise NgramdbError(f"the chart surprisal needs a sentence of 1 to {MAX_POINTS - 1:,} words")
     boxes = pl.DataFrame(_lay_out(rows["word"].to_list()), ["left", "right", "top"], orient="row")

@@ -25,7 +25,10 @@ def text_column(name: str, schema: pa.Schema, wanted: str | None) -> str:
             raise NgramdbError(f"{name}: column {wanted!r} holds neither text nor lists of tokens. It has: {listing}")
         return found[0]
     # A column named text that holds something else is a fault, and no reason to pick another.
-    found = _named(schema.names, {TEXT}) or _named(usable, USUAL_NAMES) or usable
+    found = _named(schema.names, {TEXT}) or _named(usable, USUAL_NAMES)
+    # The text may be within a column that cannot be read, and the only string an id.
+    if not found and not any(field.name not in usable and _may_hide_text(field.type) for field in schema):
+        found = usable
     if len(found) != 1 or found[0] not in usable:
         raise NgramdbError(f"cannot tell which column of {name} holds the text: give --column. It has: {listing}")
     return found[0]
@@ -84,6 +87,13 @@ def _is_text(kind: pa.DataType) -> bool:
     if is_list(kind):
         return pa.types.is_integer(kind.value_type) or _is_string(kind.value_type)
     return _is_string(kind)
+
+
+def _may_hide_text(kind: pa.DataType) -> bool:
+    if pa.types.is_nested(kind):
+        inner = (kind.field(i).type for i in range(kind.num_fields))
+        return any(_is_string(each) or _may_hide_text(each) for each in inner)
+    return kind in (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 def _is_string(kind: pa.DataType) -> bool:

@@ -2,16 +2,16 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from csv import reader as split_fields
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ngramdb.errors import NgramdbError
+from ngramdb.errors import NgramdbError, warn
 from ngramdb.limits import MAX_LINE_BYTES
 from ngramdb.reading.chunks import Chunk
 from ngramdb.reading.columns import TEXT, USUAL_NAMES, conform, text_column, unify
@@ -21,6 +21,7 @@ from ngramdb.reading.streams import READ_BYTES, Fetch, TextFile, line_end
 HEAD_BYTES = 1 << 16
 # A byte order mark, Excel's line that names the separator, empty rows, and the header.
 HEADER = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?sep=(.)"?[\r\n])?(?:[,;\t ]*[\r\n])*+((?:"[^"]*"|[^\r\n])*+)(?:\r\n?|\n)?')
+OPEN_AT_LINE_END = re.compile(rb'"(?<![^\t\r\n]")(?:[^"\r\n]++|"")*+[\r\n]')
 NOT_A_NAME = re.compile(r"^[-\d.]+$|[.!。！]$|(?:\S+ +){4}")
 # A column gets a type only if all of its values keep their meaning in it: 007 is no integer.
 TYPES = {
@@ -118,10 +119,18 @@ class Delimited(FileSource):
         try:
             dialect = self._dialect()
             column = self._text_column(dialect)
-            schema = None
-            if not loose and len(dialect.names) > 1:
-                schema = unify(_typed(table, column).schema for table in self._tables(dialect, chunk_bytes))
-            for content, start, stop, _ in self.text.blocks(chunk_bytes, dialect.row_end, self.scratch, dialect.start):
+            schema, ends = None, dict[int, int]()
+
+            def row_end(fetch: Fetch, start: int, least: int) -> int:
+                """The second pass need not follow the quotes again."""
+                if start not in ends:
+                    ends[start] = dialect.row_end(fetch, start, least)
+                return ends[start]
+
+            # Typed chunk by chunk, 3.10 could be a number in one and text in the next.
+            if len(dialect.names) > 1:
+                schema = unify(_typed(table, column).schema for table in self._tables(dialect, chunk_bytes, row_end))
+            for content, start, stop, _ in self.text.blocks(chunk_bytes, row_end, self.scratch, dialect.start):
                 yield self.chunk(stop - start, content, column, parse=partial(_read, dialect, start, column, schema))
         except BadQuote as bad:
             cause = 'a field starts with " and does not end with one: within quotes, write each " as ""'
@@ -135,7 +144,7 @@ class Delimited(FileSource):
         if not header:
             return Dialect(text, ",", [self.options.column or TEXT], match.end())
         unquoted = re.sub(r'"[^"]*"', "", header)
-        separators = "\t" if self.options.input_format == "tsv" and "," not in header else "\t,;|"
+        separators = "\t" if self.options.input_format == "tsv" and ("\t" in unquoted or "," not in header) else "\t,;|"
         if self.options.input_format == "csv" and not set(unquoted) & set(separators):
             separators = ","
         separator = match[1].decode("latin-1") if match[1] else max(separators, key=unquoted.count)
@@ -145,14 +154,23 @@ class Delimited(FileSource):
         names = [name.strip() or f"column{number}" for number, name in enumerate(fields)]
         is_spaced = separator in ",;|" and 0 < unquoted.count(separator) == unquoted.count(f"{separator} ")
         dialect = Dialect(text, separator, names, match.end(), is_spaced=is_spaced)
-        if separator == "\t":
-            # Some programs quote the fields of a TSV file. For others a quote is a character like any other.
-            try:
-                for _ in text.blocks(READ_BYTES, dialect.row_end, self.scratch, dialect.start):
-                    pass
-            except BadQuote:
-                return Dialect(text, separator, names, match.end(), is_quoted=False)
-        return dialect
+        return replace(dialect, is_quoted=separator != "\t" or self._is_quoted(dialect))
+
+    def _is_quoted(self, dialect: Dialect) -> bool:
+        """Some programs quote the fields of a TSV file. For others a quote is a character like any other."""
+        is_ambiguous = False
+        try:
+            for content, *_ in self.text.blocks(READ_BYTES, dialect.row_end, self.scratch, dialect.start):
+                if self.options.input_format == "tsv":
+                    is_ambiguous |= _quotes_span_rows(content.load(), len(dialect.names))
+        except BadQuote:
+            return False
+        if is_ambiguous:
+            warn(
+                f"{self.name} has quotes that span lines, and each line is a whole row, so they are read as plain "
+                "characters: if they enclose fields, give --input-format csv"
+            )
+        return not is_ambiguous
 
     def _text_column(self, dialect: Dialect) -> str:
         schema = pa.schema((name, pa.string()) for name in dialect.names)
@@ -161,7 +179,7 @@ class Delimited(FileSource):
         except NgramdbError:
             if self.options.column is not None or len(set(dialect.names)) < len(dialect.names):
                 raise
-            head = _typed(next(self._tables(dialect, HEAD_BYTES)), None)
+            head = _typed(next(self._tables(dialect, HEAD_BYTES, dialect.row_end)), None)
             column = text_column(self.name, pa.schema(f for f in head.schema if f.type != pa.null()), None)
         # To take a row or a title for the header would lose the one and misread the other.
         is_named = self.options.column is not None or column.casefold() in {TEXT, *USUAL_NAMES}
@@ -172,9 +190,16 @@ class Delimited(FileSource):
             )
         return column
 
-    def _tables(self, dialect: Dialect, size: int) -> Iterator[pa.Table]:
-        for content, start, _, _ in self.text.blocks(size, dialect.row_end, self.scratch, dialect.start):
+    def _tables(self, dialect: Dialect, size: int, row_end: Callable[[Fetch, int, int], int]) -> Iterator[pa.Table]:
+        for content, start, _, _ in self.text.blocks(size, row_end, self.scratch, dialect.start):
             yield dialect.parse(start, content.load())
+
+
+def _quotes_span_rows(data: bytes, columns: int) -> bool:
+    """Whether quotes would join lines that are each a whole row, as a speech of several sentences does."""
+    if columns == 1 or not OPEN_AT_LINE_END.search(data):
+        return False
+    return all(line.count(b"\t") == columns - 1 for line in data.splitlines() if line.strip())
 
 
 def _read(dialect: Dialect, start: int, column: str, schema: pa.Schema | None, data: bytes) -> pa.Table:
@@ -192,7 +217,7 @@ def _narrowed(values: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
         return pa.nulls(len(values))
     first = values.drop_null()[0].as_py()
     for kind, pattern in TYPES.items():
-        if re.match(pattern, first) and pc.all(pc.match_substring_regex(values.unique(), pattern)).as_py():
+        if re.match(pattern, first) and pc.all(pc.match_substring_regex(values, pattern)).as_py():
             try:
                 return values.cast(kind)
             except pa.ArrowInvalid:

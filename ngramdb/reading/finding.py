@@ -26,6 +26,8 @@ FORMATS = {
     "csv": "csv",
     "tsv": "tsv",
 }
+# What describes a dataset, in the folder of its tables.
+SIDE_FILE = re.compile(r"(?i)/(?:(?:readme|licen[sc]e)\.txt|(?:dataset_infos?|dataset_dict|state)\.json)$")
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -143,10 +145,10 @@ def _data_files(folder: str, files: list[Found]) -> list[Found]:
     if not files:
         raise NgramdbError(f"the folder {folder} holds no files to read")
     # A dataset's README is no part of its text.
-    if any(file.format not in (None, "text") for file in files):
-        if others := [file.name for file in files if file.format is None]:
-            warn(f"left out {len(others)} of the files in {folder}, such as {others[0]}, whose names give no format")
-        return [file for file in files if file.format]
+    if any(file.format not in (None, "text") and not SIDE_FILE.search(file.name) for file in files):
+        if others := {file.name for file in files if file.format is None or SIDE_FILE.search(file.name)}:
+            warn(f"left out {len(others)} of the files in {folder}, such as {min(others)}, whose names show no data")
+        return [file for file in files if file.name not in others]
     return files
 
 

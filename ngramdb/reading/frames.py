@@ -65,7 +65,8 @@ def from_frame(frame: Any, column: str | None, scratch: Path) -> Frame:
         return Frame(FRAME, lambda: (frame.slice(start, step).to_arrow() for start in starts), size, column, scratch)
     if library == "pandas":
         try:
-            frame = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+            is_named = all(name is not None for name in frame.index.names)
+            frame = pa.Table.from_pandas(frame, preserve_index=is_named).replace_schema_metadata()
         except (pa.ArrowException, ValueError) as error:
             raise NgramdbError(f"cannot read the frame: {'; '.join(map(str, error.args))}") from None
     elif isinstance(frame, pa.Array | pa.ChunkedArray):

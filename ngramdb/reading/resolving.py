@@ -70,7 +70,7 @@ def resolve(
     sources: list[Source] = []
     for are_paths, run in itertools.groupby(inputs, lambda each: isinstance(each, str | os.PathLike)):
         if are_paths:
-            files = [file for each in run for file in find_files(os.fspath(each), scratch)]
+            files = _each_once([file for each in run for file in find_files(os.fspath(each), scratch)])
             for file, partitions in zip(files, finding.partitions(files), strict=True):
                 sources.append(file_source(file, options, sentences, scratch, partitions))
         else:
@@ -118,6 +118,13 @@ def file_source(
     module, name = READERS[kind]
     reader = getattr(importlib.import_module(f"ngramdb.reading.{module}"), name)
     return reader(file, dataclasses.replace(options, input_format=kind), compression, sentences, scratch, partitions)
+
+
+def _each_once(files: list[Found]) -> list[Found]:
+    firsts: dict[Location, Found] = {}
+    if repeats := [file for file in files if firsts.setdefault(file.location, file) is not file]:
+        warn(f"{len(repeats)} of the files are given more than once, such as {repeats[0].name}: each is read once")
+    return list(firsts.values())
 
 
 def _spool(name: str, stream: IO[bytes], scratch: Path) -> Found:

@@ -1,5 +1,6 @@
 """A database's tokenizer, for columns of text and for single short texts."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from ngramdb.tokenizing.boundaries import BOUNDARIES
 from ngramdb.tokenizing.rules import RULES, Encoded
 from ngramdb.tokenizing.sentences import Sentences, unpad
 from ngramdb.tokenizing.short import SHORT_RULES
+
+# A space, or a letter or digit of a script that puts spaces between words: not Thai, Lao, kana or Chinese.
+AFTER_SPACE = re.compile(r"\s|(?![\u0e00-\u0eff\u3040-\u9fff])\w")
 
 
 class Tokenizer:
@@ -45,9 +49,17 @@ class Tokenizer:
         return Sentences.of(*encode(sentences), np.repeat(rows, np.diff(offsets)))
 
     def words(self, text: str, keep_markers: bool = False) -> list[str]:
-        """One short text as one sentence. `keep_markers` leaves a leading <s> and a trailing </s> in place."""
-        words = self.split(text)
+        """One short text as one sentence. With `keep_markers` it is a phrase, whose <s> and </s> stay in place."""
+        words = self.phrase(text) if keep_markers else self.split(text)
         return unpad(words, keep_markers) if BOS in words or EOS in words else words
+
+    def phrase(self, text: str) -> list[str]:
+        """The tokens that a text has within a sentence. Models such as GPT-2's give others at a sentence's start."""
+        if self.settings.name.startswith("hf:") and AFTER_SPACE.match(text):
+            lead, tokens = self.split("a"), self.split(f"a {text.lstrip()}")
+            if tokens[: len(lead)] == lead:
+                return tokens[len(lead) :]
+        return self.split(text)
 
     def split(self, text: str) -> list[str]:
         """The tokens of one short text, with every marker left where it stands."""

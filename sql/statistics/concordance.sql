@@ -6,8 +6,8 @@ select
     array_to_string(hits.tokens[hits.start:hits.stop], ' ') as hit,
     coalesce(array_to_string(hits.tokens[hits.stop + 1:hits.stop + width], ' '), '') as after,
     hits.sentence_id,
-    hits.start as position,
+    hits.position,
     documents.*
-from internal.occurrences(phrase) as hits
+from internal.occurrences(phrase, width) as hits
 inner join main.documents on hits.doc_id = documents.doc_id
-order by hits.sentence_id, hits.start
+order by hits.sentence_id, hits.position

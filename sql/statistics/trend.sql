@@ -3,7 +3,7 @@
 create macro trend(phrase, column_name) as table
 with hits as (
     select doc_id, count(*) as hits
-    from internal.occurrences(phrase)
+    from internal.occurrences(phrase, 0)
     group by doc_id
 ),
 

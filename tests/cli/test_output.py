@@ -2,13 +2,16 @@ import csv
 import io
 import json
 import math
+import os
 
 import duckdb
 import polars as pl
 import pytest
 
+import ngramdb
 from ngramdb.cli import output
 from ngramdb.cli.output import print_rows
+from tests.support import cli
 
 TEXTS = ["a,b", 'say "NaN"', "two\nlines", "\x1b[2J\x9b", "我们", " Infinity ", "x" * 500]
 
@@ -53,3 +56,9 @@ def test_the_table_hides_nothing_and_cannot_steer_the_terminal(printed):
 def test_wide_characters_line_up(printed):
     table = printed(pl.DataFrame({"word": ["我们", "abcde"], "n": [1, 20]}), "table")
     assert table == "word    n\n-----  --\n我们    1\nabcde  20\n"
+
+
+def test_results_are_utf8_in_any_locale(tmp_path):
+    ngramdb.build(tmp_path, ["我们"])
+    result = cli("concordance", tmp_path, "我们", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="utf-8")
+    assert "我们" in result.stdout, result.stderr

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import ngramdb
 from ngramdb.corpus import ingest as ingesting
 from ngramdb.errors import NgramdbError, NgramdbWarning
 from ngramdb.execution.resources import Resources
@@ -19,7 +20,7 @@ class Corpus:
     def ingest(self, inputs, tokenizer=None, sentences=None, overwrite=False, replace_all=False, **options):
         with self.store.write() as tx:
             ingesting.settle_tokenizer(tx, tokenizer, None, sentences, replace_all)
-            ingesting.ingest(tx, inputs, ReadOptions(**options), overwrite=overwrite, replace_all=replace_all)
+            ingesting.ingest(tx, inputs, ReadOptions(**options), overwrite=overwrite or replace_all, whole=replace_all)
         return self
 
     def rows(self, file):
@@ -76,7 +77,7 @@ def save(tmp_path):
 def test_documents_do_not_depend_on_the_size_of_parts(corpus, save, monkeypatch, size, documents, expected):
     monkeypatch.setattr(ingesting, "PART_BYTES", size)
     path = save("a.txt", "\n" * 20 + "a b\n" * 9 + "c\n" + " \n" * 20 + "d\te  f \n\n")
-    assert corpus.ingest([path, path], documents=documents).texts() == expected * 2
+    assert corpus.ingest([path, save("b.txt", path.read_text())], documents=documents).texts() == expected * 2
     assert max(part.sentences.rows for part in corpus.store.read().parts) <= max(3, size // 2)
 
 
@@ -198,3 +199,12 @@ def test_a_column_whose_types_do_not_mix_becomes_text_everywhere(corpus, save):
     corpus.ingest(save("b.csv", "text,day,n\nc,4,1.5\n"))
     found = [(row["day"], row.get("n")) for row in corpus.documents()]
     assert found == [("2020-01-02", 1), ("[3]", None), ("4", 1.5)]
+
+
+def test_a_build_never_counts_text_that_it_was_not_given(tmp_path):
+    kept, removed = tmp_path / "kept.txt", tmp_path / "removed.txt"
+    kept.write_text("a"), removed.write_text("b")
+    ngramdb.build(tmp_path / "db", [kept, removed])
+    with pytest.raises(NgramdbError, match=r"other inputs, such as .*removed\.txt"):
+        ngramdb.build(tmp_path / "db", kept)
+    assert ngramdb.build(tmp_path / "db", kept, overwrite=True).ngram_count("b") == 0

@@ -87,7 +87,7 @@ def test_words_are_numbered_by_falling_count_then_by_word(tmp_path):
 @pytest.mark.parametrize(
     ("option", "as_if", "size"),
     [
-        ({"min_count": 2}, "a a a b b <unk> <unk>", 4),
+        ({"min_count": np.int64(2)}, "a a a b b <unk> <unk>", 4),
         ({"vocab_size": 1}, "a a a <unk> <unk> <unk> <unk>", 3),
         ({"vocab_size": 3}, "a a a b b <unk> c", 5),
         ({"vocab": ["d", "never", "<s>"]}, "<unk> <unk> <unk> <unk> <unk> d <unk>", 4),

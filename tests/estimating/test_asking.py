@@ -21,8 +21,9 @@ def db(tmp_path_factory):
 @pytest.mark.parametrize(
     ("inputs", "options", "cause"),
     [
-        (["more"], {}, "different model named 'modified-kneser-ney'"),
-        (["more"], {"by": "genre"}, "different model named 'x'"),
+        (["more"], {}, "other inputs"),
+        ([FRAME, ["more"]], {}, "different model named 'modified-kneser-ney'"),
+        ([FRAME, ["more"]], {"by": "genre"}, "different model named 'x'"),
         (FRAME, {"order": 3}, "different model"),
         (["more"], {"name": "new", "dev": "missing.txt"}, "missing.txt"),
         (["more"], {"name": "new", "vocab": "missing.txt"}, "missing.txt"),

@@ -123,3 +123,25 @@ def test_refusals(db):
         db.collocations("w0 w1")
     with pytest.raises(duckdb.Error, match="no document with any text has width = 500"):
         db.keyness("width", 500).fetchall()
+
+
+@pytest.mark.parametrize(("phrase", "width"), [("w0", 0), ("w0 w1", 3), ("w1 w0 w0", 200), ("<s> a", 2), ("a </s>", 2)])
+def test_a_very_long_sentence_has_the_same_hits(tmp_path, phrase, width):
+    words = ["a", *" a ".join(zipf_lines(300, words=4)).split(), "a"]
+    db, marked, sought = ngramdb.build(tmp_path, [words]), ["<s>", *words, "</s>"], phrase.split()
+    starts = [i + (sought[0] == "<s>") - 1 for i in range(len(marked)) if marked[i : i + len(sought)] == sought]
+    size = len([word for word in sought if word in words])
+    expected = [(" ".join(words[max(0, i - width) : i]), " ".join(words[i + size :][:width]), i + 1) for i in starts]
+    assert expected
+    assert db.concordance(phrase, width=width).select("before, after, position").fetchall() == expected
+
+
+def test_a_corpus_on_one_line_needs_little_memory(tmp_path):
+    words = " ".join(zipf_lines(10_000)).split()
+    db = ngramdb.build(tmp_path, [words], memory="400M")
+    assert len(db.concordance("w0").fetchall()) == words.count("w0")
+    assert db.collocations(span=2).sum("count").fetchall() == [(2 * len(words) - 3,)]
+
+
+def test_an_integer_id_is_a_word(tmp_path):
+    assert ngramdb.build(tmp_path, [[7, 8, 7]]).ngram_count(7) == 2

@@ -57,3 +57,14 @@ def test_addresses_and_errors_hold_no_credentials(monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "hush")
     with pytest.raises(NgramdbError, match=r"cannot read a: bad key \$AWS_SECRET"), explained("a"):
         raise OSError("bad key hush")
+
+
+def test_what_describes_a_dataset_is_left_out(read, save, tmp_path):
+    save("train.jsonl", '{"text": "one"}'), save("README.txt", "no"), save("dataset_info.json", '{"about": "no"}')
+    with pytest.warns(NgramdbWarning, match="left out 2"):
+        assert read(tmp_path) == {"text": ["one"]}
+
+
+def test_a_path_that_is_reached_twice_is_read_once(read, save, tmp_path):
+    with pytest.warns(NgramdbWarning, match="more than once"):
+        assert read([save("a.txt", "a"), tmp_path]) == {"text": ["a"]}

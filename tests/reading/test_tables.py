@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ngramdb.errors import NgramdbError
+from ngramdb.errors import NgramdbError, NgramdbWarning
 
 COLUMNS = {
     "year": [2019, 2020, None, 2021],
@@ -179,3 +179,33 @@ def test_json_keeps_huge_integers_and_reads_nan_as_null(read, save):
     rows = [{"text": "a 😀", "hash": 2**64 - 1}, {"text": float("nan"), "hash": 1}]
     found = read(save("a.jsonl", "\n".join(map(json.dumps, rows))))
     assert found == {"text": ["a 😀", None], "hash": ["18446744073709551615", "1"]}
+
+
+def test_a_quotation_over_several_rows_of_a_tsv_file_keeps_them(read, save):
+    path = save("a.tsv", 'id\ttext\n1\t"I go .\n2\tIt is late .\n3\tGood night ."\n')
+    with pytest.warns(NgramdbWarning, match="--input-format csv"):
+        assert read(path) == {"id": [1, 2, 3], "text": ['"I go .', "It is late .", 'Good night ."']}
+    assert read(path, input_format="csv")["id"] == [1]
+
+
+def test_commas_in_a_tsv_header_do_not_separate(read, save):
+    assert read(save("a.tsv", "text\tscore (a,b,c)\nx y\t1\n")) == {"text": ["x y"], "score (a,b,c)": [1]}
+
+
+def test_a_csv_columns_type_does_not_depend_on_the_chunks(sources, save):
+    (source,) = sources(save("a.csv", "text,v\n" + "a,3.10\n" * 20 + "b,n/a\n"))
+    values = {v for chunk in source.chunks(16, loose=True) for v in chunk.read().table["v"].to_pylist()}
+    assert values == {"3.10", "n/a"}
+
+
+@pytest.mark.parametrize("hidden", [[["a"], ["b"]], [{"content": "a"}], {"text": "a"}, b"a"])
+def test_an_id_is_not_taken_for_text_that_is_nested_or_binary(read, hidden):
+    with pytest.raises(NgramdbError, match="cannot tell which column"):
+        read(pa.table({"id": ["doc1"], "data": [hidden]}))
+    assert read(pa.table({"title": ["a"], "embedding": [[0.5]]}))["title"] == ["a"]
+
+
+def test_a_named_pandas_index_is_a_column(read):
+    frame = pa.table({"text": ["a", "b"], "url": ["x", "y"]}).to_pandas()
+    assert read(frame.set_index("url")) == {"text": ["a", "b"], "url": ["x", "y"]}
+    assert read(frame.iloc[[1]]) == {"text": ["b"], "url": ["y"]}

@@ -8,6 +8,7 @@ import pytest
 import sentencepiece
 import tokenizers
 
+import ngramdb
 from ngramdb.errors import NgramdbError
 from ngramdb.storage.jobs import Job
 from ngramdb.tokenizing import Tokenizer, adopt
@@ -90,3 +91,12 @@ def test_bad_tokenizers(adopted, name, cause):
 def test_a_model_from_the_hub(adopted):
     library = tokenizers.Tokenizer.from_pretrained("openai-community/gpt2").compile()
     assert lists(adopted("hf:openai-community/gpt2"), LINES) == list(map(library.tokenize, LINES))
+
+
+def test_a_phrase_is_read_as_it_stands_within_a_sentence(tmp_path):
+    tiny_bpe(tmp_path / "t.json")
+    db = ngramdb.build(tmp_path / "db", ["the a the the", "a the"], tokenizer=f"hf:{tmp_path / 't.json'}")
+    assert (db.ngram_count("the"), db.ngram_count("<s> the"), len(db.concordance("the the").fetchall())) == (3, 1, 1)
+    model = db.model()
+    assert model.predict("the", top=None).equals(model.predict([" the"], top=None))
+    assert model.prob("  the", "the") == model.prob(" the", [" the"]) != model.prob("the", [" the"])

@@ -17,15 +17,16 @@ totals as (
     group by token
 ),
 
-starts as (
-    select tokens, unnest(tokens) as w1, generate_subscripts(tokens, 1) as place
+-- The pairs at one distance are the sentence beside itself, shifted.
+shifts as (
+    select tokens, unnest(range(1, least(span + 1, len(tokens)))) as distance
     from main.sentences
     where node is null or list_contains(tokens, node)
 ),
 
 pairs as (
     select w1, w2, count(*) as count
-    from (select w1, unnest(tokens[place + 1:place + span]) as w2 from starts)
+    from (select unnest(tokens[:-distance - 1]) as w1, unnest(tokens[distance + 1:]) as w2 from shifts)
     where node is null or node in (w1, w2)
     group by w1, w2
     having count(*) >= min_count
