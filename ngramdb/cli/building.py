@@ -32,7 +32,7 @@ vocabulary_options = options.together(
 def build(db: "Database", **given: Any) -> None:
     """Ingest, count and estimate in one go.
 
-    With --overwrite the corpus becomes exactly these inputs; without, they are added to it.
+    The corpus is exactly these inputs. A database that holds others needs --overwrite, which removes them.
     """
     db.build(**given)
 
