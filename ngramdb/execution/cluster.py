@@ -1,8 +1,9 @@
 """Running the same tasks on a Dask cluster. Dask schedules them, and runs a lost worker's tasks again."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,25 +41,38 @@ class ClusterRunner(Runner):
             raise
 
     def __exit__(self, *_: object) -> None:
-        self._executor.shutdown(wait=False)
+        # With no scheduler there is nothing left to cancel.
+        with suppress(Interrupted), self._connected():
+            self._executor.shutdown(wait=False)
         if self._owns_client:
             self._client.close()
 
     def _submit(self, function: Callable[..., T], *arguments: Any) -> "Future[T]":
         # Wrapped, the arguments are not searched for Dask's own keys. The check is for workers that join later.
-        return self._executor.submit(_OnWorker(build_id(), self._shared, function, arguments).run)
+        with self._connected():
+            return self._executor.submit(_OnWorker(build_id(), self._shared, function, arguments).run)
 
     def _result(self, future: "Future[T]") -> T:
         while not wait([future], timeout=1).done:
             self._watch()
-        if future.cancelled():
-            raise Interrupted("the Dask scheduler went away")
         try:
-            return future.result()
+            with self._connected():
+                return future.result()
         except self._dask.KilledWorker as error:
             raise Interrupted(
                 f"every worker that ran one task died, last {error.last_worker.address}, perhaps for lack of memory"
             ) from None
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # What a client raises once it has lost its scheduler depends on how far it has got with closing.
+            lost = CancelledError, self._dask.client.ClosedClientError, self._dask.comm.CommClosedError
+            if self._client.status == "running" and not isinstance(error, lost):
+                raise
+            raise Interrupted("the Dask scheduler went away") from None
 
     def _connect(self) -> Any:
         try:
@@ -85,7 +99,8 @@ class ClusterRunner(Runner):
 
     def _check_workers(self) -> None:
         try:
-            results = self._client.run(_check_worker, build_id(), self._shared, on_error="return")
+            with self._connected():
+                results = self._client.run(_check_worker, build_id(), self._shared, on_error="return")
         except ImportError as error:
             raise NgramdbError(f"the workers need the same ngramdb as this process: {error}") from None
         for address, result in results.items():
@@ -96,8 +111,9 @@ class ClusterRunner(Runner):
     def _watch(self) -> dict[str, dict[str, Any]]:
         """The workers. Raises if the cluster has been unable to work for too long."""
         try:
-            workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
-        except (OSError, self._dask.client.ClosedClientError):
+            with self._connected():
+                workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        except OSError:
             workers = {}
         paused = [address for address, worker in workers.items() if worker.get("status") == "paused"]
         if workers and not paused:

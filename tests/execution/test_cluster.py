@@ -1,4 +1,5 @@
 import gzip
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -7,6 +8,7 @@ import pytest
 import ngramdb
 from ngramdb import NgramdbError
 from ngramdb.execution import cluster as on_dask
+from ngramdb.execution.resources import Resources
 from ngramdb.sharding import plan
 from tests.support import cli, contents, wait_until, zipf_lines
 
@@ -92,3 +94,13 @@ def test_losing_the_cluster_is_an_error_and_the_build_resumes_locally(lost, clus
     worker.kill()
     assert any(tmp_path.glob("db/work/counts-*/counting-*.json"))
     assert contents(ngramdb.build(tmp_path / "db", text).path) == contents(ngramdb.build(tmp_path / "local", text).path)
+
+
+def test_a_client_that_closes_under_a_job_is_an_error(cluster):
+    cluster.add_workers(1)
+    resources = Resources.of(scheduler=cluster.client)
+    with pytest.raises(NgramdbError, match="scheduler went away"), on_dask.ClusterRunner(resources, []) as runner:
+        steps = iter(runner.stream("waiting", time.sleep, [(0.1,)] * 50))
+        next(steps)
+        cluster.client.close()
+        list(steps)
