@@ -13,7 +13,6 @@ from ngramdb.execution import queries
 from ngramdb.execution.forking import claim_polars
 from ngramdb.exploring.drawing import WIDTH, Chart, layered, log_axis, series
 from ngramdb.storage.manifest import WHOLE
-from ngramdb.tokenizing import Tokenizer
 
 if TYPE_CHECKING:
     from ngramdb import Database
@@ -119,11 +118,11 @@ def trend(db: "Database", phrases: str | Sequence[str], by: str) -> Chart:
 
 
 def surprisal(db: "Database", text: str | Sequence[str], model: str | None = None) -> Chart:
-    name, entry = db._find_model(model)
-    tokens = Tokenizer(entry.tokenizer, db.path).split(text) if isinstance(text, str) else db._tokens(text)
+    chosen = db.model(model)
+    tokens = chosen.tokenizer.split(text) if isinstance(text, str) else db._tokens(text)
     if not tokens:
         raise NgramdbError("the chart surprisal needs a sentence, and this one has no words")
-    rows = _rows(db, "surprisal", model=name, tokens=tokens)
+    rows = _rows(db, "surprisal", model=chosen.name, tokens=tokens)
     if not 0 < len(rows) <= MAX_POINTS:
         raise NgramdbError(f"the chart surprisal needs a sentence of 1 to {MAX_POINTS - 1:,} words")
     boxes = pl.DataFrame(_lay_out(rows["word"].to_list()), ["left", "right", "top"], orient="row")
@@ -147,7 +146,7 @@ def surprisal(db: "Database", text: str | Sequence[str], model: str | None = Non
         x=alt.X("x:Q").scale(None), y=alt.Y("y:Q").scale(None), text="word:N"
     )
     height = rows["top"][-1] + LINE_HEIGHT
-    return layered(f"Surprisal under {name}", cells, words, height=height).configure_view(stroke=None)
+    return layered(f"Surprisal under {chosen.name}", cells, words, height=height).configure_view(stroke=None)
 
 
 CHARTS: dict[str, Callable[..., Chart]] = {

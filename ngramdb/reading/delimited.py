@@ -119,7 +119,7 @@ class Delimited(FileSource):
         try:
             dialect = self._dialect()
             column = self._text_column(dialect)
-            schema, ends = None, dict[int, int]()
+            ends: dict[int, int] = {}
 
             def row_end(fetch: Fetch, start: int, least: int) -> int:
                 """The second pass need not follow the quotes again."""
@@ -127,11 +127,12 @@ class Delimited(FileSource):
                     ends[start] = dialect.row_end(fetch, start, least)
                 return ends[start]
 
+            schema = pa.schema([(column, pa.string())])
             # Typed chunk by chunk, 3.10 could be a number in one and text in the next.
             if len(dialect.names) > 1:
                 schema = unify(_typed(table, column).schema for table in self._tables(dialect, chunk_bytes, row_end))
             for content, start, stop, _ in self.text.blocks(chunk_bytes, row_end, self.scratch, dialect.start):
-                yield self.chunk(stop - start, content, column, parse=partial(_read, dialect, start, column, schema))
+                yield self.chunk(stop - start, content, column, parse=partial(_read, dialect, start, schema))
         except BadQuote as bad:
             cause = 'a field starts with " and does not end with one: within quotes, write each " as ""'
             raise self.text.error(bad.args[0], cause) from None
@@ -202,9 +203,8 @@ def _quotes_span_rows(data: bytes, columns: int) -> bool:
     return all(line.count(b"\t") == columns - 1 for line in data.splitlines() if line.strip())
 
 
-def _read(dialect: Dialect, start: int, column: str, schema: pa.Schema | None, data: bytes) -> pa.Table:
-    table = dialect.parse(start, data)
-    return _typed(table, column) if schema is None else conform(table, schema)
+def _read(dialect: Dialect, start: int, schema: pa.Schema, data: bytes) -> pa.Table:
+    return conform(dialect.parse(start, data), schema)
 
 
 def _typed(table: pa.Table, but: str | None) -> pa.Table:

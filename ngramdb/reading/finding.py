@@ -145,11 +145,12 @@ def _data_files(folder: str, files: list[Found]) -> list[Found]:
     if not files:
         raise NgramdbError(f"the folder {folder} holds no files to read")
     # A dataset's README is no part of its text.
-    if any(file.format not in (None, "text") and not SIDE_FILE.search(file.name) for file in files):
-        if others := {file.name for file in files if file.format is None or SIDE_FILE.search(file.name)}:
-            warn(f"left out {len(others)} of the files in {folder}, such as {min(others)}, whose names show no data")
-        return [file for file in files if file.name not in others]
-    return files
+    data = [file for file in files if file.format and not SIDE_FILE.search(file.name)]
+    if all(file.format == "text" for file in data):
+        return files
+    if others := {file.name for file in files} - {file.name for file in data}:
+        warn(f"left out {len(others)} of the files in {folder}, such as {min(others)}, whose names show no data")
+    return data
 
 
 def _is_bookkeeping(file: Found) -> bool:
