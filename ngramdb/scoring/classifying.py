@@ -40,11 +40,12 @@ def classes(models: Mapping[str, ModelEntry], by: str | None, name: str | None) 
 
 
 def _check_alike(models: Mapping[str, ModelEntry]) -> None:
-    (first, entry), *others = models.items()
+    # A pruned model no longer shows its method, so the others are compared with one that does.
+    (first, entry), *others = sorted(models.items(), key=lambda each: each[1].method == "pruned")
     if not entry.normalized:
         raise NgramdbError(f"{entry.method} gives scores, not probabilities: estimate the classes by another --method")
     for name, other in others:
-        is_same_method = other.method == entry.method or "pruned" in (other.method, entry.method)
+        is_same_method = other.method in (entry.method, "pruned")
         if not is_same_method or (other.source, other.vocabulary.size) != (entry.source, entry.vocabulary.size):
             raise NgramdbError(
                 f"the models {first!r} and {name!r} were not estimated together, so their probabilities do not "

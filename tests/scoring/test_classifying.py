@@ -73,3 +73,13 @@ def test_warns_of_a_missing_class(db):
     db.drop("y")
     with pytest.warns(ngramdb.NgramdbWarning, match=r"only among x, which had 75\.0%"):
         db.classify(["a"])
+
+
+def test_a_pruned_class_does_not_hide_one_left_over_from_another_estimate(db):
+    db.ingest(pl.DataFrame({"text": ["b a"], "label": ["z"]}))
+    db.count(order=2)
+    db.estimate("kneser-ney", by="label", overwrite=True)
+    db.estimate("witten-bell", by="label", where="label < 'z'", overwrite=True)
+    db.prune("x", model="x", threshold=0, overwrite=True)
+    with pytest.raises(NgramdbError, match="not estimated together"):
+        db.classify(["a"])
