@@ -36,6 +36,8 @@ def assert_equals_lmplz(model, train, folder, *options):
     subprocess.run(command, check=True, capture_output=True)
     model.export_arpa(ours)
     got, expected = read_arpa(ours), read_arpa(theirs)
+    # The export fills in missing contexts, so the tables must hold every row themselves. Only <s> is no row.
+    assert model.ngram_count == len(expected) - 1
     assert got["ngram"].equals(expected["ngram"])
     for column in "log10_prob", "log10_backoff":
         assert (got[column] - expected[column]).abs().max() < 1e-4
@@ -69,12 +71,19 @@ def test_the_export_of_brown_is_lmplzs_row_by_row_and_scores_alike_in_kenlm(corp
     assert scores == pytest.approx([loaded.score(line) for line in lines], rel=1e-5)
 
 
-@pytest.mark.parametrize(("order", "thresholds"), [(5, [0, 0, 1]), (5, [0, 1, 2]), (3, [1, 2])])
+@pytest.mark.parametrize(("order", "thresholds"), [(5, [0, 0, 1]), (5, [0, 1, 2]), (3, [0, 1, 2]), (3, [1, 2])])
 def test_count_pruning_of_brown_is_lmplzs_row_by_row(order, thresholds, corpora, tmp_path):
     train = corpora / "brown.train.txt"
     pruned = ngramdb.build(tmp_path / "db", train, order=order).prune(name="pruned", counts=thresholds)
     _, rows = assert_equals_lmplz(pruned, train, tmp_path, "--prune", *map(str, thresholds))
     assert rows < sum(BROWN[:order]) / 3
+
+
+@pytest.mark.parametrize("thresholds", [[0], [0, 0, 1]])
+def test_pruning_only_the_top_order_or_nothing_is_lmplzs(thresholds, corpora, tmp_path):
+    train = corpora / "brown.train.txt"
+    pruned = ngramdb.build(tmp_path / "db", train, order=3).prune(name="pruned", counts=thresholds)
+    assert_equals_lmplz(pruned, train, tmp_path, "--prune", *map(str, thresholds))
 
 
 def test_penn_treebank_has_the_published_kn5_perplexity(tmp_path):
